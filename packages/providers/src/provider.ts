@@ -1,0 +1,124 @@
+import type { DeviceType } from '@pushmesh/contracts';
+
+export interface Button {
+  id: string;
+  text: string;
+  icon?: string;
+  url?: string;
+}
+
+/** One notification in one language, ready to be put into any provider's format. */
+export interface Message {
+  notificationId: string;
+  title?: string;
+  subtitle?: string;
+  /** A message without a body is silent. */
+  body?: string;
+  data?: Record<string, unknown>;
+  url?: string;
+  webUrl?: string;
+  bigPicture?: string;
+  iosAttachments?: Record<string, string>;
+  webImage?: string;
+  webIcon?: string;
+  buttons?: Button[];
+  webButtons?: Button[];
+  iosSound?: string;
+  iosCategory?: string;
+  threadId?: string;
+  badge?: number;
+  androidSound?: string;
+  androidChannelId?: string;
+  contentAvailable?: boolean;
+  collapseId?: string;
+  /** Adds what OneSignal's installed SDKs need in order to show the push. */
+  oneSignalPayload: boolean;
+  priority: 'high' | 'normal';
+  /** How long the provider may keep it from now; 0 is one try. */
+  ttlSeconds: number;
+}
+
+export interface Recipient {
+  token: string;
+  deviceType: DeviceType;
+  /** Travels as `pm_rcpt`. Always `PROOF_LENGTH` characters of base64url. */
+  proof: string;
+  /** The device draws its own notifications from data (`android_delivery: "data"`). */
+  dataOnly: boolean;
+  /** The token is a Firebase Installation ID. */
+  installationId: boolean;
+  /** The APNs host that last took this token, where it differs from the credential's. */
+  apnsEnvironment: ApnsEnvironment | null;
+  webP256: string | null;
+  webAuth: string | null;
+}
+
+export const PROOF_LENGTH = 22;
+
+export type ApnsEnvironment = 'production' | 'sandbox';
+
+/** What a provider's answer means. `reason` is a short code, such as `Unregistered`, never free text. */
+export type Outcome =
+  /** `apnsEnvironment` is set when the other host took the token, so that it can be remembered. */
+  | { kind: 'accepted'; apnsEnvironment?: ApnsEnvironment }
+  /** The token is dead, as of `since` (Unix ms) if the provider says. `doubtful` answers also come from outages. */
+  | { kind: 'dead'; reason: string; since?: number; doubtful?: boolean }
+  /** The token or our configuration: only other tokens' successes can tell. */
+  | { kind: 'suspect'; reason: string }
+  /** The token belongs to another app or key. If that goes for every token, the credential is the wrong one. */
+  | { kind: 'mismatch'; reason: string }
+  /** Final, and the token stays. With `alert`, the app's owner has something to mend. */
+  | { kind: 'refused'; reason: string; alert?: boolean }
+  /** Try later, no sooner than `afterMs`. */
+  | { kind: 'retry'; reason: string; afterMs: number; slowDown?: boolean; alert?: boolean }
+  /** The credential is refused, so nothing can be sent with it. */
+  | { kind: 'credential'; reason: string };
+
+/** Sends to one device. It never rejects, and settles within `SEND_DEADLINE_MS` of leaving the queue. */
+export type Send = (recipient: Recipient) => Promise<Outcome>;
+
+export const SEND_DEADLINE_MS = 10_000;
+
+/** The connections of one credential. */
+export interface Provider {
+  /** Builds what all recipients share. `bulk` sends leave the reserved streams to the others. */
+  prepare(message: Message, options: { bulk: boolean }): Send;
+  /** Lets requests in flight finish, then closes the connections. */
+  close(): Promise<void>;
+}
+
+export interface ApnsCredential {
+  provider: 'apns';
+  privateKeyPem: string;
+  keyId: string;
+  teamId: string;
+  bundleId: string;
+  environment: ApnsEnvironment;
+}
+
+export interface FcmCredential {
+  provider: 'fcm';
+  projectId: string;
+  clientEmail: string;
+  privateKeyId?: string;
+  privateKeyPem: string;
+}
+
+export interface WebPushCredential {
+  provider: 'webpush';
+  publicKey: string;
+  privateKey: string;
+  subject: string;
+}
+
+export type Credential = ApnsCredential | FcmCredential | WebPushCredential;
+
+/** Where the providers are. It comes from the operator's environment, never from a tenant. */
+export interface ProviderHosts {
+  apnsUrl: string;
+  apnsSandboxUrl: string;
+  fcmUrl: string;
+  googleTokenUrl: string;
+  /** Web Push origins trusted beyond the public push services. */
+  webPushOrigins: string[];
+}

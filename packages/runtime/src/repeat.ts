@@ -1,0 +1,27 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from './logger.ts';
+
+/** Waits, or returns early once the signal aborts. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  await delay(ms, undefined, { signal }).catch(() => {});
+}
+
+/** Runs a task now and again after each pause, never twice at once. Returns the function that ends it. */
+export function repeat(
+  log: Logger,
+  name: string,
+  pauseMs: number,
+  task: (stopping: AbortSignal) => Promise<unknown>,
+): () => Promise<void> {
+  const stopping = new AbortController();
+  const loop = (async () => {
+    while (!stopping.signal.aborted) {
+      await task(stopping.signal).catch((err: unknown) => log.warn({ err }, `${name} failed`));
+      await pause(pauseMs, stopping.signal);
+    }
+  })();
+  return () => {
+    stopping.abort();
+    return loop;
+  };
+}

@@ -1,0 +1,49 @@
+import { once } from 'node:events';
+import type { Server } from 'node:net';
+import { ConfigError } from './config.ts';
+import type { Logger } from './logger.ts';
+
+export interface RunningService {
+  log: Logger;
+  url: string;
+  /** Finishes the work in hand, then lets go of every connection. */
+  stop(): Promise<void>;
+}
+
+/**
+ * Runs a service until SIGINT or SIGTERM. A parent that forked it hears `{ listening: url }`, and the
+ * service stops with that parent, so that a killed launcher leaves nothing behind.
+ */
+export async function runService(start: () => Promise<RunningService>): Promise<never> {
+  const stopRequested = new Promise((resolve) => {
+    // `on`, not `once`: a second signal must not cut the drain short.
+    for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, resolve);
+  });
+  const service = await start().catch((error: unknown) => {
+    console.error(error instanceof ConfigError ? error.message : error);
+    process.exit(1);
+  });
+  service.log.info({ url: service.url }, 'listening');
+  if (process.connected) process.send?.({ listening: service.url });
+
+  await stopRequested;
+  await service.stop();
+  service.log.info('stopped');
+  process.exit(0);
+}
+
+/** Listens and returns `host:port` as it stands in a URL. */
+export async function listen(server: Server, host: string, port: number): Promise<string> {
+  try {
+    await once(server.listen({ host, port, backlog: 4096 }), 'listening');
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw new ConfigError(
+      code === 'EADDRINUSE'
+        ? `Port ${port} on ${host} is already in use. Stop what holds it, or set PORT to another.`
+        : `Cannot listen on HOST ${host}, PORT ${port}: ${message}`,
+    );
+  }
+  const { port: boundPort } = server.address() as { port: number };
+  return `${host.includes(':') ? `[${host}]` : host}:${boundPort}`;
+}
