@@ -121,4 +121,12 @@ export interface ProviderHosts {
   googleTokenUrl: string;
   /** Web Push origins trusted beyond the public push services. */
   webPushOrigins: string[];
+  /** All of it is the simulator, and the public push services are not allowed. */
+  simulated?: boolean;
+}
+
+/** Why an input is refused. `field` is its name in the API. */
+export interface Problem {
+  problem: string;
+  field: string;
 }

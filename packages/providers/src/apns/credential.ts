@@ -1,0 +1,42 @@
+import { fromBase64, readPrivateKey, toPem } from '../private-key.ts';
+import type { ApnsCredential, Problem } from '../provider.ts';
+
+export function readApnsCredential(input: {
+  p8?: string | null;
+  keyId?: string | null;
+  teamId?: string | null;
+  bundleId?: string | null;
+  environment?: string | null;
+}): { credential: ApnsCredential } | Problem {
+  const p8 = input.p8 ?? '';
+  const key = readPrivateKey(p8) ?? readPrivateKey(fromBase64(p8));
+  if (!key) {
+    return { problem: 'apns_p8 must be the text of the .p8 key file, or base64 of it', field: 'apns_p8' };
+  }
+  if (key.asymmetricKeyDetails?.namedCurve !== 'prime256v1') {
+    return { problem: 'apns_p8 is not an APNs key, which is an EC key on the P-256 curve', field: 'apns_p8' };
+  }
+
+  const keyId = input.keyId?.trim() ?? '';
+  const teamId = input.teamId?.trim() ?? '';
+  const bundleId = input.bundleId?.trim() ?? '';
+  const environment = input.environment ?? 'production';
+  if (!/^\w{1,32}$/.test(keyId)) {
+    return { problem: "apns_key_id must be the key's id, such as 2X9R4HXF34", field: 'apns_key_id' };
+  }
+  if (!/^\w{1,32}$/.test(teamId)) {
+    return { problem: "apns_team_id must be the team's id, such as 9JA89QQLNQ", field: 'apns_team_id' };
+  }
+  if (!/^[\w.-]{1,255}$/.test(bundleId)) {
+    return {
+      problem: 'apns_bundle_id must be a bundle id, such as com.example.app',
+      field: 'apns_bundle_id',
+    };
+  }
+  if (environment !== 'production' && environment !== 'sandbox') {
+    return { problem: 'apns_env must be production or sandbox', field: 'apns_env' };
+  }
+  return {
+    credential: { provider: 'apns', privateKeyPem: toPem(key), keyId, teamId, bundleId, environment },
+  };
+}

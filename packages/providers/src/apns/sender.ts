@@ -1,0 +1,107 @@
+import { createPrivateKey } from 'node:crypto';
+import { Call } from '../http/connection.ts';
+import { Pools, type Pool } from '../http/pool.ts';
+import { signJwt, unixSeconds } from '../jwt.ts';
+import type { ApnsCredential, ApnsEnvironment, Message, Outcome, ProviderHosts } from '../provider.ts';
+import { probeMessage, type Sender } from '../sender.ts';
+import { apnsRemedy, classifyApns } from './classify.ts';
+import { apnsHeaders, apnsTemplate } from './payload.ts';
+
+/** Apple refuses a JWT after 60 minutes, and one that changes within 20. */
+const JWT_RENEWAL_MS = 45 * 60_000;
+/** If a new JWT is called expired too, the clock is wrong, and signing for each push would not help. */
+const SIGN_AGAIN_MS = 60_000;
+/** Real tokens are hex. One that could alter a path is not worth a request. */
+const PLAUSIBLE_TOKEN = /^[\w-]{1,2048}$/;
+
+const badToken: Outcome = Object.freeze({ kind: 'suspect', reason: 'BadDeviceToken' });
+
+export function apnsSender(credential: ApnsCredential, hosts: ProviderHosts): Sender {
+  const key = createPrivateKey(credential.privateKeyPem);
+  const pools = { production: new Pools(hosts.apnsUrl), sandbox: new Pools(hosts.apnsSandboxUrl) };
+  const own = credential.environment;
+  const foreign: ApnsEnvironment = own === 'production' ? 'sandbox' : 'production';
+  let authorization = '';
+  let renewAt = 0;
+  let signAgainAt = 0;
+
+  function retireConnections() {
+    pools.production.retireConnections();
+    pools.sandbox.retireConnections();
+  }
+
+  // A new JWT gets new connections, so that none ever sees it change.
+  function sign() {
+    const now = Date.now();
+    const claims = { iss: credential.teamId, iat: unixSeconds(now) };
+    authorization = `bearer ${signJwt({ alg: 'ES256', kid: credential.keyId }, claims, key)}`;
+    renewAt = now + JWT_RENEWAL_MS;
+    retireConnections();
+  }
+
+  function prepareCalls(message: Message) {
+    const { head, tail } = apnsTemplate(message);
+    const headers = ['authorization', '', 'apns-topic', credential.bundleId];
+    for (const header of Object.entries(apnsHeaders(message, Date.now()))) headers.push(...header);
+    return (token: string, proof: string) => {
+      if (Date.now() >= renewAt) sign();
+      return new Call(() => {
+        headers[1] = authorization;
+        return { path: `/3/device/${token}`, headers, body: head + proof + tail };
+      });
+    };
+  }
+
+  /** Sends to one host, and once more if its answer has a remedy. */
+  async function sendTo(pool: Pool, call: Call, isResend = false): Promise<Outcome> {
+    const answer = await pool.request(call);
+    const outcome = classifyApns(answer, Date.now());
+    if (outcome.kind === 'accepted') {
+      signAgainAt = 0;
+      return outcome;
+    }
+    const remedy = apnsRemedy(answer.status, outcome);
+    if (remedy === 'sign-and-resend') {
+      // A retired connection carried the JWT before this one.
+      if (call.connection?.retired === false && Date.now() >= signAgainAt) {
+        signAgainAt = Date.now() + SIGN_AGAIN_MS;
+        sign();
+      }
+    } else if (remedy) {
+      pool.replaceConnection(call);
+    }
+    if (remedy && remedy !== 'reconnect' && !isResend) return sendTo(pool, call, true);
+    // Without a valid request APNs allows one stream, so the queue would take a round trip each.
+    if (outcome.kind === 'credential') pool.answerQueue(answer);
+    return outcome;
+  }
+
+  /** A token does not say which environment it is for, and the wrong one calls it bad. */
+  async function tryOtherHost(call: Call, tried: ApnsEnvironment, bulk: boolean): Promise<Outcome> {
+    const other = tried === own ? foreign : own;
+    const outcome = await sendTo(pools[other].pick(bulk), call);
+    if (outcome.kind === 'accepted') return { kind: 'accepted', apnsEnvironment: other };
+    if (other === own) return outcome;
+    // A key may be for one environment only.
+    if (outcome.kind === 'credential' || outcome.kind === 'refused') return badToken;
+    // A firewall may bar that host for good: neither drop the token nor keep the notification open.
+    if (outcome.reason === 'Unreachable') return { kind: 'refused', reason: 'BadDeviceToken' };
+    return outcome;
+  }
+
+  return {
+    prepare(message, bulk) {
+      const callFor = prepareCalls(message);
+      return async ({ token, proof, apnsEnvironment }) => {
+        if (!PLAUSIBLE_TOKEN.test(token)) return badToken;
+        const call = callFor(token, proof);
+        const first = apnsEnvironment ?? own;
+        const outcome = await sendTo(pools[first].pick(bulk), call);
+        const wrongHost = outcome.kind === 'suspect' || (outcome.kind === 'credential' && first !== own);
+        return wrongHost ? tryOtherHost(call, first, bulk) : outcome;
+      };
+    },
+    probe: () => sendTo(pools[own].pick(false), prepareCalls(probeMessage)('0'.repeat(64), '')),
+    retireConnections,
+  };
+}

@@ -1,0 +1,43 @@
+export interface Request {
+  path: string;
+  /** Names and values in turn, which Node takes without copying them into an object. */
+  headers: string[];
+  body: string | Buffer;
+  /** Without it, the body of a success is not read. */
+  wantsBody?: boolean;
+}
+
+export interface Answer {
+  /** 0 when there was none. */
+  status: number;
+  body: string;
+  retryAfter?: string;
+  /** Why there was none. After `ConnectionLost` and `Timeout` the request may have been processed. */
+  failure?: Failure;
+}
+
+export type Failure = 'Unreachable' | 'NotProcessed' | 'ConnectionLost' | 'Timeout' | 'Unsendable';
+
+export const noAnswer = (failure: Failure): Answer => ({ status: 0, body: '', failure });
+
+export const isSuccess = (status: number) => status >= 200 && status < 300;
+
+/** Providers explain themselves in a few hundred characters. What comes after this many is not kept. */
+export const MAX_BODY_LENGTH = 16_384;
+
+/** One protocol's way of carrying POST requests to an origin. */
+export interface Wire {
+  /** How many requests it may carry at once now; 0 once it takes no more. */
+  limit(): number;
+  /** Calls `done` once, never synchronously. Returns a way to give the request up. */
+  send(request: Request, done: (answer: Answer) => void): { destroy(): void };
+  ping(answered: () => void): void;
+  destroy(): void;
+}
+
+export interface WireEvents {
+  /** `limit()` has changed. */
+  changed(): void;
+  /** It takes no more requests. Those in flight still settle. */
+  ended(): void;
+}

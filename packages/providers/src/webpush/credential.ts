@@ -1,0 +1,63 @@
+import { createECDH, generateKeyPairSync } from 'node:crypto';
+import type { Problem, WebPushCredential } from '../provider.ts';
+
+function publicKeyOf(privateKey: Buffer): Buffer | undefined {
+  try {
+    const ecdh = createECDH('prime256v1');
+    ecdh.setPrivateKey(privateKey);
+    return ecdh.getPublicKey();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Both keys in base64url, as browsers and other Web Push libraries write them. */
+export function createVapidKeys(): { publicKey: string; privateKey: string } {
+  const { d = '' } = generateKeyPairSync('ec', { namedCurve: 'prime256v1' }).privateKey.export({
+    format: 'jwk',
+  });
+  return { publicKey: publicKeyOf(Buffer.from(d, 'base64url'))!.toString('base64url'), privateKey: d };
+}
+
+function subjectProblem(subject: string): string | undefined {
+  const [, mailHost, webHost] =
+    /^mailto:[^\s@]+@([^\s@]+)$|^https:\/\/([^\s/:?#]+)\S*$/.exec(subject.slice(0, 256)) ?? [];
+  const host = mailHost ?? webHost;
+  if (!host || subject.length > 255) return 'vapid_subject must be a mailto: address or an https: URL';
+  return /(^|\.)localhost$/i.test(host)
+    ? 'vapid_subject cannot be at localhost, which Apple refuses'
+    : undefined;
+}
+
+export function readWebPushCredential(input: {
+  publicKey?: string | null;
+  privateKey?: string | null;
+  subject?: string | null;
+}): { credential: WebPushCredential } | Problem {
+  const privateKey = Buffer.from(input.privateKey ?? '', 'base64url');
+  // Some libraries leave out a leading zero byte.
+  const publicKey = privateKey.length >= 30 && privateKey.length <= 32 ? publicKeyOf(privateKey) : undefined;
+  if (!publicKey) {
+    return {
+      problem: 'vapid_private_key must be a P-256 key: 32 bytes in base64url',
+      field: 'vapid_private_key',
+    };
+  }
+  if (!publicKey.equals(Buffer.from(input.publicKey ?? '', 'base64url'))) {
+    return {
+      problem: 'vapid_public_key is not the public half of vapid_private_key',
+      field: 'vapid_public_key',
+    };
+  }
+  const subject = input.subject?.trim() ?? '';
+  const problem = subjectProblem(subject);
+  if (problem) return { problem, field: 'vapid_subject' };
+  return {
+    credential: {
+      provider: 'webpush',
+      publicKey: publicKey.toString('base64url'),
+      privateKey: Buffer.concat([Buffer.alloc(32 - privateKey.length), privateKey]).toString('base64url'),
+      subject,
+    },
+  };
+}

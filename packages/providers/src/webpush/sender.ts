@@ -1,0 +1,118 @@
+import { createPrivateKey } from 'node:crypto';
+import { accepted, silentWebPush } from '../answers.ts';
+import { Call } from '../http/connection.ts';
+import { Pools } from '../http/pool.ts';
+import { signJwt, unixSeconds } from '../jwt.ts';
+import type { ProviderHosts, WebPushCredential } from '../provider.ts';
+import type { Sender } from '../sender.ts';
+import { classifyWebPush, vapidRefused } from './classify.ts';
+import { readWebPushCredential } from './credential.ts';
+import { encrypt } from './encrypt.ts';
+import { webPushHeaders, webPushTemplate } from './payload.ts';
+import { allowedEndpoint } from './subscription.ts';
+
+/** RFC 8292 allows 24 hours, and Apple wants a new one at most hourly. */
+const JWT_LIFE_MS = 12 * 3_600_000;
+/** Anyone can register a made-up endpoint, so a few refusals say nothing about the rest. */
+const REFUSALS_BEFORE_PAUSE = 20;
+const SUCCESS_COUNTS_MS = 5 * 60_000;
+const PAUSE_MS = 30_000;
+/** Made-up hosts under an allowed domain must not fill the memory. */
+const SERVICES_KEPT = 256;
+
+/** One push service's origin. */
+interface Service {
+  pools: Pools;
+  authorization: string;
+  renewAt: number;
+  refusals: number;
+  acceptedAt: number;
+  /** Bulk sends are not tried until then. The others are, and a success ends the pause. */
+  pausedUntil: number;
+}
+
+export function webPushSender(credential: WebPushCredential, hosts: ProviderHosts): Sender {
+  const point = Buffer.from(credential.publicKey, 'base64url');
+  const [x, y] = [point.toString('base64url', 1, 33), point.toString('base64url', 33)];
+  const key = createPrivateKey({
+    format: 'jwk',
+    key: { kty: 'EC', crv: 'P-256', d: credential.privateKey, x, y },
+  });
+  const services = new Map<string, Service>();
+
+  function addService(origin: string): Service {
+    if (services.size % SERVICES_KEPT === 0) {
+      for (const [known, { pools }] of services) if (pools.unused) services.delete(known);
+    }
+    const pools = new Pools(origin);
+    const service = { pools, authorization: '', renewAt: 0, refusals: 0, acceptedAt: 0, pausedUntil: 0 };
+    services.set(origin, service);
+    return service;
+  }
+
+  function authorizationFor(service: Service, origin: string): string {
+    const now = Date.now();
+    if (now >= service.renewAt) {
+      const claims = { aud: origin, exp: unixSeconds(now + JWT_LIFE_MS), sub: credential.subject };
+      service.authorization = `vapid t=${signJwt({ typ: 'JWT', alg: 'ES256' }, claims, key)}, k=${credential.publicKey}`;
+      service.renewAt = now + JWT_LIFE_MS / 2;
+    }
+    return service.authorization;
+  }
+
+  return {
+    prepare(message, bulk) {
+      const { head, tail } = webPushTemplate(message);
+      const headers = ['authorization', ''];
+      for (const header of Object.entries(webPushHeaders(message))) headers.push(...header);
+
+      return async ({ token, proof, webP256, webAuth }) => {
+        if (!message.body) return silentWebPush;
+        const url = allowedEndpoint(token, hosts);
+        if (!url) return { kind: 'refused', reason: 'EndpointNotAllowed' };
+        if (!webP256 || !webAuth) return { kind: 'refused', reason: 'MissingSubscriptionKeys' };
+        const { origin } = url;
+        const path = url.pathname + url.search;
+        const service = services.get(origin) ?? addService(origin);
+        if (bulk && Date.now() < service.pausedUntil) return vapidRefused;
+
+        const call = new Call(() => {
+          headers[1] = authorizationFor(service, origin);
+          const body = encrypt(
+            head + proof + tail,
+            Buffer.from(webP256, 'base64url'),
+            Buffer.from(webAuth, 'base64url'),
+          );
+          return { path, headers, body };
+        });
+        const answer = await service.pools.pick(bulk).request(call);
+        const now = Date.now();
+        const outcome = classifyWebPush(answer, now);
+        if (outcome === accepted) {
+          service.refusals = service.pausedUntil = 0;
+          service.acceptedAt = now;
+        } else if (
+          outcome === vapidRefused &&
+          ++service.refusals >= REFUSALS_BEFORE_PAUSE &&
+          now - service.acceptedAt > SUCCESS_COUNTS_MS
+        ) {
+          service.refusals = 0;
+          service.pausedUntil = now + PAUSE_MS;
+          service.pools.pick(true).answerQueue(answer);
+        }
+        return outcome;
+      };
+    },
+
+    // No push service holds an account to ask about, so only the keys and the subject can be checked.
+    async probe() {
+      return 'problem' in readWebPushCredential(credential)
+        ? { kind: 'credential', reason: 'BadVapidKeys' }
+        : accepted;
+    },
+
+    retireConnections() {
+      for (const { pools } of services.values()) pools.retireConnections();
+    },
+  };
+}
