@@ -6,3 +6,4 @@ export * from './hosts.ts';
 export * from './limits.ts';
 export * from './webpush/credential.ts';
 export { webPushProblem } from './webpush/subscription.ts';
+export * from './simulator-credential.ts';

@@ -1,0 +1,93 @@
+import { createECDH, hash, randomUUID } from 'node:crypto';
+
+const behaviours = ['receives', 'clicks', 'silent', 'dead'] as const;
+const apnsEnvironments = ['both', 'production', 'sandbox'] as const;
+
+export type Behaviour = (typeof behaviours)[number];
+export type Platform = 'ios' | 'android' | 'web';
+
+/** All of this is written in the device's token, so the sandbox stores no devices. */
+export interface SimulatedDevice {
+  appId: string;
+  playerId: string;
+  behaviour: Behaviour;
+  apnsEnvironment: (typeof apnsEnvironments)[number];
+}
+
+const MARK = '51a7ed';
+const tokenPattern = new RegExp(`^(?:sim:)?${MARK}([0-3])([0-2])([0-9a-f]{32})([0-9a-f]{32})$`, 'i');
+
+function tokenOf({ appId, playerId, behaviour, apnsEnvironment }: SimulatedDevice): string {
+  const traits = `${behaviours.indexOf(behaviour)}${apnsEnvironments.indexOf(apnsEnvironment)}`;
+  return `${MARK}${traits}${appId}${playerId}`.replaceAll('-', '');
+}
+
+const uuidOf = (hex: string) => hex.toLowerCase().replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+
+export function deviceOf(token: string): SimulatedDevice | undefined {
+  const match = tokenPattern.exec(token);
+  if (!match) return undefined;
+  return {
+    behaviour: behaviours[Number(match[1])]!,
+    apnsEnvironment: apnsEnvironments[Number(match[2])]!,
+    appId: uuidOf(match[3]!),
+    playerId: uuidOf(match[4]!),
+  };
+}
+
+/** The keys of the browser behind `/webpush/<name>`. They follow from the name. */
+export function browserKeys(name: string) {
+  const privateKey = createECDH('prime256v1');
+  privateKey.setPrivateKey(hash('sha256', `p256dh ${name}`, 'buffer'));
+  return {
+    privateKey,
+    authSecret: hash('sha256', `auth ${name}`, 'buffer').toString('base64url', 0, 16),
+  };
+}
+
+/** A Web Push subscription that the sandbox can decrypt. Given a VAPID key, it refuses every other. */
+export function webSubscription(simulatorUrl: string, name: string, vapidPublicKey?: string) {
+  const { privateKey, authSecret } = browserKeys(name);
+  return {
+    identifier: `${simulatorUrl}/webpush/${name}${vapidPublicKey ? `?vapid=${vapidPublicKey}` : ''}`,
+    web_p256: privateKey.getPublicKey('base64url'),
+    web_auth: authSecret,
+  };
+}
+
+export interface DeviceOptions {
+  appId: string;
+  /** Default: `ios`. */
+  platform?: Platform;
+  /** Default: `receives`. */
+  behaviour?: Behaviour;
+  /** The APNs host that knows the token: `localhost` is Apple's sandbox, any other name production. */
+  apnsEnvironment?: SimulatedDevice['apnsEnvironment'];
+  /** Needed for `web`. */
+  simulatorUrl?: string;
+  vapidPublicKey?: string;
+}
+
+/** A row for `POST /players/bulk`. Its receipts carry its `id`. */
+export interface DeviceRow {
+  id: string;
+  identifier: string;
+  device_type: 0 | 1 | 5;
+  android_delivery?: 'data';
+  web_p256?: string;
+  web_auth?: string;
+}
+
+export function simulatedDevice(options: DeviceOptions): DeviceRow {
+  const { appId, platform = 'ios', behaviour = 'receives', apnsEnvironment = 'both' } = options;
+  const id = randomUUID();
+  const token = tokenOf({ appId, playerId: id, behaviour, apnsEnvironment });
+  if (platform === 'ios') return { id, device_type: 0, identifier: token };
+  if (platform === 'android')
+    return { id, device_type: 1, identifier: `sim:${token}`, android_delivery: 'data' };
+  if (!options.simulatorUrl) throw new TypeError('A simulated web device needs simulatorUrl.');
+  return { id, device_type: 5, ...webSubscription(options.simulatorUrl, token, options.vapidPublicKey) };
+}
+
+export const simulatedDevices = (count: number, options: DeviceOptions): DeviceRow[] =>
+  Array.from({ length: count }, () => simulatedDevice(options));
