@@ -36,6 +36,7 @@ export const serviceSettings = z.object({
   PUSHMESH_DATABASE_POOL_SIZE: wholeNumberSetting.pipe(z.number().min(1)).default(10),
   REDIS_URL: urlSetting(/^rediss?$/, 'redis://host:6379'),
   PUSHMESH_SECRET_KEY: secretSetting,
+  PUSHMESH_RETENTION_DAYS: wholeNumberSetting.pipe(z.number().min(1).max(3650)).default(30),
   PUSHMESH_SIMULATOR_URL: originSetting.optional(),
 });
 

@@ -1,4 +1,5 @@
 export * from './backoff.ts';
+export * from './cache.ts';
 export * from './config.ts';
 export * from './logger.ts';
 export * from './monitor.ts';

@@ -1,0 +1,155 @@
+import { z } from 'zod';
+import { appParams, integer, name, text, uuid } from './fields.ts';
+import { providerNames } from './platforms.ts';
+import { defineRoute, platformKey, scopes, successBody } from './route.ts';
+
+/** What the receipt feed and subscriptions may tell about a device. */
+export const dimensions = [
+  'player_id',
+  'external_user_id',
+  'platform',
+  'language',
+  'country',
+  'app_version',
+] as const;
+export type Dimension = (typeof dimensions)[number];
+export const defaultDimensions = dimensions.filter((dimension) => dimension !== 'external_user_id');
+
+const frequencyCap = z.object({ count: integer(1, 100), seconds: integer(1, 31 * 86_400) });
+
+const appFields = z
+  .object({
+    name,
+    identity_verification: z.boolean(),
+    apns_p8: text(16_384).nullable(),
+    apns_key_id: text(64),
+    apns_team_id: text(64),
+    apns_bundle_id: text(255),
+    apns_env: z.enum(['production', 'sandbox']),
+    fcm_v1_service_account_json: z.union([text(32_768), z.record(z.string(), z.unknown())]).nullable(),
+    fcm_max_per_second: integer(0, 1_000_000),
+    vapid_public_key: text(256),
+    vapid_private_key: text(256),
+    vapid_subject: text(512),
+    onesignal_payload: z.boolean(),
+    frequency_cap: frequencyCap.nullable(),
+    allowed_dimensions: z.array(z.enum(dimensions)).max(dimensions.length),
+    sandbox: z.boolean(),
+  })
+  .partial();
+export type AppFields = z.output<typeof appFields>;
+
+const appView = z.object({
+  id: z.string(),
+  name: z.string(),
+  sandbox: z.boolean(),
+  identity_verification: z.boolean(),
+  apns_key_id: z.string().nullable(),
+  apns_team_id: z.string().nullable(),
+  apns_bundle_id: z.string().nullable(),
+  apns_env: z.string(),
+  fcm_project_id: z.string().nullable(),
+  fcm_max_per_second: z.number(),
+  vapid_public_key: z.string().nullable(),
+  vapid_subject: z.string().nullable(),
+  onesignal_payload: z.boolean(),
+  frequency_cap: z.object({ count: z.number(), seconds: z.number() }).nullable(),
+  allowed_dimensions: z.array(z.string()),
+  credentials: z.array(
+    z.object({
+      provider: z.enum(providerNames),
+      configured: z.boolean(),
+      failing_since: z.string().nullable(),
+      failing_reason: z.string().nullable(),
+    }),
+  ),
+  players: z.number(),
+  messageable_players: z.number(),
+  created_at: z.string(),
+  updated_at: z.string(),
+});
+export type AppView = z.infer<typeof appView>;
+
+export const createApp = defineRoute({
+  method: 'post',
+  path: '/apps',
+  summary: 'Create an app. Its key and identity secret appear this once.',
+  access: platformKey,
+  body: appFields.extend({ name, id: uuid.optional() }),
+  response: appView.extend({ basic_auth_key: z.string(), identity_secret: z.string() }),
+});
+
+export const listApps = defineRoute({
+  method: 'get',
+  path: '/apps',
+  summary: 'List apps',
+  access: platformKey,
+  response: z.array(appView),
+});
+
+export const getApp = defineRoute({
+  method: 'get',
+  path: '/apps/:app_id',
+  summary: 'Read an app',
+  access: platformKey,
+  params: appParams,
+  response: appView,
+});
+
+export const updateApp = defineRoute({
+  method: 'put',
+  path: '/apps/:app_id',
+  summary: 'Change settings or credentials. Fields left out keep their value.',
+  access: platformKey,
+  params: appParams,
+  body: appFields,
+  response: appView,
+});
+
+const keyView = z.object({
+  id: z.string(),
+  name: z.string(),
+  scopes: z.array(z.string()),
+  last_four: z.string(),
+  created_at: z.string(),
+  expires_at: z.string().nullable(),
+});
+export type KeyView = z.infer<typeof keyView>;
+
+export const createKey = defineRoute({
+  method: 'post',
+  path: '/apps/:app_id/keys',
+  summary: 'Create a key. Without `scopes` it has them all.',
+  access: platformKey,
+  params: appParams,
+  body: z.object({ name, scopes: z.array(z.enum(scopes)).min(1).max(100).optional() }),
+  response: keyView.extend({ key: z.string() }),
+});
+
+export const listKeys = defineRoute({
+  method: 'get',
+  path: '/apps/:app_id/keys',
+  summary: 'List the keys that still work',
+  access: platformKey,
+  params: appParams,
+  response: z.array(keyView),
+});
+
+export const deleteKey = defineRoute({
+  method: 'delete',
+  path: '/apps/:app_id/keys/:key_id',
+  summary: 'Revoke a key',
+  access: platformKey,
+  params: appParams.extend({ key_id: uuid }),
+  response: successBody,
+});
+
+export const rotateKey = defineRoute({
+  method: 'post',
+  path: '/apps/:app_id/keys/rotate',
+  summary: "Replace a key (the app's first, unless named) by one with the same name and scopes",
+  access: platformKey,
+  params: appParams,
+  body: z.object({ key_id: uuid.optional(), grace_seconds: integer(0, 30 * 86_400).default(0) }),
+  response: z.object({ id: z.string(), basic_auth_key: z.string() }),
+});

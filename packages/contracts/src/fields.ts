@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { parseTime } from './time.ts';
+
+export const MAX_BODY_BYTES = 2 * 1024 * 1024;
+export const MAX_NESTING = 32;
+export const MAX_INTEGER = 2 ** 31 - 1;
+
+export const uuid = z.guid('must be a UUID').toLowerCase();
+
+export const text = (maxLength: number) => z.string().max(maxLength);
+
+export const name = text(256).trim().min(1);
+
+/** OneSignal's clients, and every query string, send numbers as text. */
+export const integer = (min: number, max = MAX_INTEGER) =>
+  z
+    .union([z.number(), z.string().regex(/^-?\d{1,16}$/, 'must be a whole number')], 'must be a whole number')
+    .transform(Number)
+    .pipe(z.number().min(min).max(max).refine(Number.isInteger, 'must be a whole number'));
+
+/** Backends often hold a user id as a number. */
+export const externalUserId = z.union([text(256), z.int().transform(String)], 'must be text');
+
+export const time = z.union([text(100), z.number()], 'must be a time').transform((given, context) => {
+  const parsed = parseTime(given);
+  if (parsed) return parsed;
+  context.addIssue(`"${given}" is not a time; write it like 2027-09-24T14:00:00-07:00`);
+  return z.NEVER;
+});
+
+export const idParams = z.object({ id: uuid });
+export const appParams = z.object({ app_id: uuid });
+
+/** As at OneSignal, a limit above the largest page gives the largest page. */
+export const pageQuery = (largestPage: number) =>
+  z.object({
+    limit: integer(1)
+      .transform((limit) => Math.min(limit, largestPage))
+      .default(largestPage),
+    offset: integer(0).default(0),
+  });
+
+export const pageFields = { total_count: z.number(), offset: z.number(), limit: z.number() };
+
+export const warnings = z.array(z.string()).optional();

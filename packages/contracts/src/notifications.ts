@@ -1,0 +1,155 @@
+import { z } from 'zod';
+import type { Content } from './content.ts';
+import { idParams, pageFields, pageQuery, time, uuid } from './fields.ts';
+import type { FilterEntry } from './filters.ts';
+import { lanes } from './platforms.ts';
+import { appKey, defineRoute, successBody } from './route.ts';
+
+const platformStats = z.object({
+  successful: z.number(),
+  failed: z.number(),
+  errored: z.number(),
+  received: z.number(),
+  converted: z.number(),
+});
+export type PlatformStats = z.infer<typeof platformStats>;
+
+/** Ids are not repeated here: they can name users, and this view travels in webhooks. */
+const target = z.object({
+  target: z.enum(['player_ids', 'external_user_ids', 'segments', 'filters']),
+  included_segments: z.array(z.string()).optional(),
+  excluded_segments: z.array(z.string()).optional(),
+  filters: z.array(z.looseObject({}) as z.ZodType<FilterEntry>).optional(),
+  template_id: z.string().optional(),
+});
+export type Target = z.infer<typeof target>;
+
+const notificationView = z.looseObject({
+  ...platformStats.shape,
+  ...target.shape,
+  id: z.string(),
+  app_id: z.string(),
+  name: z.string().nullable(),
+  external_id: z.string().nullable(),
+  status: z.enum(['scheduled', 'sending', 'completed', 'canceled']),
+  lane: z.enum(lanes),
+  recipients: z.number(),
+  skipped: z.number(),
+  remaining: z.number(),
+  canceled: z.boolean(),
+  queued_at: z.number(),
+  send_after: z.number(),
+  completed_at: z.number().nullable(),
+  updated_at: z.string(),
+  ttl: z.number(),
+  delayed_option: z.literal('timezone').nullable(),
+  delivery_time_of_day: z.string().nullable(),
+  throttle_rate_per_minute: z.number().nullable(),
+  platform_delivery_stats: z.record(z.string(), platformStats),
+  reasons: z.array(z.object({ status: z.string(), reason: z.string(), count: z.number() })),
+});
+export type NotificationView = z.infer<typeof notificationView> & Content;
+
+export const listNotifications = defineRoute({
+  method: 'get',
+  path: '/notifications',
+  summary: 'List notifications, newest first; with `updatedSince`, in the order of their last change',
+  access: appKey('notifications:read'),
+  query: pageQuery(50).extend({ updatedSince: time.optional() }),
+  response: z.object({ ...pageFields, notifications: z.array(notificationView) }),
+});
+
+export const getNotification = defineRoute({
+  method: 'get',
+  path: '/notifications/:id',
+  summary: 'Read a notification, its content and its counters',
+  access: appKey('notifications:read'),
+  params: idParams,
+  response: notificationView,
+});
+
+export const cancelNotification = defineRoute({
+  method: 'delete',
+  path: '/notifications/:id',
+  summary: 'Cancel what has not gone out',
+  access: appKey('notifications:write'),
+  params: idParams,
+  response: successBody,
+});
+
+const totals = z.object({
+  recipients: z.number(),
+  successful: z.number(),
+  failed: z.number(),
+  errored: z.number(),
+  received: z.number(),
+  clicked: z.number(),
+});
+export type Totals = z.infer<typeof totals>;
+
+export const getStats = defineRoute({
+  method: 'get',
+  path: '/notifications/stats',
+  summary: 'Totals by the hour in which things happened, and the newest 100 notifications of the window',
+  access: appKey('notifications:read'),
+  query: z.object({
+    from: time.optional(),
+    to: time.optional(),
+    bucket: z.enum(['hour', 'day']).default('hour'),
+  }),
+  response: z.object({
+    from: z.string(),
+    to: z.string(),
+    bucket: z.enum(['hour', 'day']),
+    totals,
+    series: z.array(totals.extend({ start: z.string() })),
+    notifications: z.array(
+      totals.extend({
+        id: z.string(),
+        name: z.string().nullable(),
+        queued_at: z.number(),
+        completed_at: z.number().nullable(),
+      }),
+    ),
+  }),
+});
+
+const deliveryView = z.object({
+  notification_id: z.string(),
+  player_id: z.string(),
+  status: z.enum(['pending', 'successful', 'failed', 'errored', 'skipped']),
+  /** The provider's answer, or ours: `not_in_audience`, `opted_out`, `dead_token`, `capped`, `cancelled`, `expired`… */
+  reason: z.string().nullable(),
+  explanation: z.string(),
+  attempts: z.array(z.object({ at: z.string(), status: z.string(), reason: z.string().nullable() })),
+  next_attempt_at: z.string().nullable(),
+  received_at: z.string().nullable(),
+  clicked_at: z.string().nullable(),
+});
+export type DeliveryView = z.infer<typeof deliveryView>;
+
+export const getDelivery = defineRoute({
+  method: 'get',
+  path: '/notifications/:id/players/:player_id',
+  summary: 'What happened to this push on this device, or why it was left out',
+  access: appKey('notifications:read'),
+  params: idParams.extend({ player_id: uuid }),
+  response: deliveryView,
+});
+
+export const listDeliveries = defineRoute({
+  method: 'get',
+  path: '/players/:id/notifications',
+  summary: "A device's last 50 pushes, newest first",
+  access: appKey('notifications:read'),
+  params: idParams,
+  response: z.object({
+    notifications: z.array(
+      deliveryView.extend({
+        name: z.string().nullable(),
+        text: z.string().nullable(),
+        queued_at: z.number(),
+      }),
+    ),
+  }),
+});

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+
+const resources = [
+  'notifications',
+  'players',
+  'receipts',
+  'segments',
+  'templates',
+  'inapp',
+  'webhooks',
+  'events',
+] as const;
+
+export type Scope = `${(typeof resources)[number]}:${'read' | 'write'}`;
+export const scopes = resources.flatMap((resource): Scope[] => [`${resource}:read`, `${resource}:write`]);
+
+export type Access =
+  | { kind: 'public' }
+  | { kind: 'platform' }
+  /** An app key with any one of these scopes. */
+  | { kind: 'app'; scopes: readonly Scope[] }
+  /** No key at all, or an app key with the scope, which makes the call trusted. */
+  | { kind: 'device'; scopes: readonly Scope[] };
+
+export const anyone = { kind: 'public' } as const;
+export const platformKey = { kind: 'platform' } as const;
+export const appKey = (...anyOf: Scope[]) => ({ kind: 'app', scopes: anyOf }) as const;
+export const deviceOrKey = (scope: Scope) => ({ kind: 'device', scopes: [scope] }) as const;
+
+/** The one declaration of a route: validation, the OpenAPI document and the client's types come from it. */
+export interface Route {
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
+  /** In Express's syntax, below `base`. */
+  path: string;
+  /** `/api/v1` unless given. */
+  base?: string;
+  summary: string;
+  access: Access;
+  params?: z.ZodType;
+  query?: z.ZodType;
+  body?: z.ZodType;
+  /** The status of success; 200 unless given. */
+  status?: number;
+  response: z.ZodType;
+}
+
+export const defineRoute = <const Declared extends Route>(route: Declared) => route;
+
+export const fullPath = (route: Route) => `${route.base ?? '/api/v1'}${route.path}`;
+
+export const errorBody = z.object({
+  errors: z.array(z.string()),
+  explain: z.object({
+    code: z.string(),
+    field: z.string().optional(),
+    hint: z.string(),
+    request_id: z.string(),
+  }),
+});
+export type ErrorBody = z.infer<typeof errorBody>;
+
+export const successBody = z.object({ success: z.literal(true) });

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { contentFields, withoutBlanks } from './content.ts';
+import { externalUserId, integer, text, time, uuid, warnings } from './fields.ts';
+import { filters, type Rule } from './filters.ts';
+import type { DeviceType } from './platforms.ts';
+import { appKey, defineRoute, errorBody } from './route.ts';
+import { parseTimeOfDay } from './time.ts';
+
+export const DEFAULT_TTL_SECONDS = 3 * 86_400;
+const MAX_IDS = 20_000;
+
+const playerIds = z.array(uuid).max(MAX_IDS);
+const userIds = z.array(externalUserId).max(MAX_IDS);
+const segmentNames = z.array(text(256)).max(100);
+const pushChannel = z.literal('push', 'only "push" is supported; there is no email or SMS channel');
+
+/** The fields that decide who gets a push, and when. A misspelling of one of them is refused. */
+export const decidingFields = {
+  include_player_ids: playerIds,
+  include_subscription_ids: playerIds,
+  include_external_user_ids: userIds,
+  include_aliases: z.strictObject({ external_id: userIds }, 'only the alias "external_id" is supported'),
+  included_segments: segmentNames,
+  excluded_segments: segmentNames,
+  filters,
+  target_channel: pushChannel,
+  channel_for_external_user_ids: pushChannel,
+  isIos: z.boolean(),
+  isAndroid: z.boolean(),
+  isAnyWeb: z.boolean(),
+  isChromeWeb: z.boolean(),
+  isFirefox: z.boolean(),
+  isSafari: z.boolean(),
+  send_after: time,
+  delayed_option: z.enum(['timezone', 'immediate'], {
+    error: ({ input }) => `${JSON.stringify(input)} is not supported; use "timezone"`,
+  }),
+  delivery_time_of_day: text(32).transform((given, context) => {
+    const seconds = parseTimeOfDay(given);
+    if (seconds === undefined) context.addIssue(`"${given}" is not a time of day such as 9:00AM or 21:45`);
+    return seconds ?? z.NEVER;
+  }),
+  throttle_rate_per_minute: integer(0),
+  enable_frequency_cap: z.boolean(),
+  ttl: integer(0, 28 * 86_400),
+  priority: z.union([text(32), z.number()], 'must be "transactional" or "marketing"'),
+  dry_run: z.boolean(),
+  idempotency_key: text(4096),
+};
+
+export const sendFields = z
+  .object({
+    ...decidingFields,
+    ...contentFields,
+    app_id: uuid,
+    name: text(256),
+    external_id: text(4096),
+    template_id: uuid,
+  })
+  .partial();
+export type SendFields = z.output<typeof sendFields>;
+
+/** Who a notification is for, with segments already resolved. */
+export type Audience = { deviceTypes?: DeviceType[] } & (
+  | { kind: 'devices'; ids: string[] }
+  | { kind: 'users'; ids: string[] }
+  | { kind: 'rule'; include: Rule; exclude: Rule }
+);
+
+const sendAnswer = z.object({
+  id: z.string(),
+  recipients: z.number(),
+  external_id: z.string().optional(),
+  dry_run: z.literal(true).optional(),
+  errors: z
+    .union([
+      z.array(z.string()),
+      z.object({
+        invalid_player_ids: z.array(z.string()).optional(),
+        invalid_external_user_ids: z.array(z.string()).optional(),
+      }),
+    ])
+    .optional(),
+  explain: errorBody.shape.explain.optional(),
+  warnings,
+});
+export type SendAnswer = z.infer<typeof sendAnswer>;
+
+export const sendNotification = defineRoute({
+  method: 'post',
+  path: '/notifications',
+  summary: 'Send a push. Reads the headers Idempotency-Key, X-Pm-Priority and X-Dry-Run.',
+  access: appKey('notifications:write'),
+  body: withoutBlanks(sendFields),
+  response: sendAnswer,
+});

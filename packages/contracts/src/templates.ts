@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { content, withoutBlanks, type Content } from './content.ts';
+import { idParams, name, pageFields, pageQuery } from './fields.ts';
+import { appKey, defineRoute, successBody } from './route.ts';
+
+const templateView = z.object({
+  id: z.string(),
+  name: z.string(),
+  channel: z.literal('push'),
+  content: z.looseObject({}) as z.ZodType<Content>,
+  created_at: z.string(),
+  updated_at: z.string(),
+});
+export type TemplateView = z.infer<typeof templateView>;
+
+const pushOnly = z.literal(false, 'only push templates are supported').optional();
+const templateFields = content.extend({ name, isEmail: pushOnly, isSMS: pushOnly });
+
+export const createTemplate = defineRoute({
+  method: 'post',
+  path: '/templates',
+  summary: 'Save content to send by `template_id`',
+  access: appKey('templates:write'),
+  body: withoutBlanks(templateFields),
+  response: templateView,
+});
+
+export const listTemplates = defineRoute({
+  method: 'get',
+  path: '/templates',
+  summary: 'List templates, newest first',
+  access: appKey('templates:read'),
+  query: pageQuery(50),
+  response: z.object({ ...pageFields, templates: z.array(templateView) }),
+});
+
+export const getTemplate = defineRoute({
+  method: 'get',
+  path: '/templates/:id',
+  summary: 'Read a template',
+  access: appKey('templates:read'),
+  params: idParams,
+  response: templateView,
+});
+
+export const updateTemplate = defineRoute({
+  method: 'patch',
+  path: '/templates/:id',
+  summary: 'Change a template. Fields left out keep their value.',
+  access: appKey('templates:write'),
+  params: idParams,
+  body: withoutBlanks(templateFields.partial()),
+  response: templateView,
+});
+
+export const deleteTemplate = defineRoute({
+  method: 'delete',
+  path: '/templates/:id',
+  summary: 'Delete a template. Sends already accepted keep their content.',
+  access: appKey('templates:write'),
+  params: idParams,
+  response: successBody,
+});

@@ -1,0 +1,50 @@
+import { DateTime } from 'luxon';
+
+const dateFormats = ['yyyy-M-d', 'MMM d yyyy', 'MMMM d yyyy', 'd MMM yyyy'];
+const clockFormats = ['H:mm:ss', 'H:mm:ss.u', 'H:mm', 'h:mm:ss a', 'h:mm a'];
+const trailingZone = /(?<=:.*[\dm]) ?(?:(?:GMT|UTC)? ?([+-](?:[01]?\d))(?::?([0-5]\d))?|GMT|UTC|Z)$/i;
+
+/** Reads ISO 8601, Unix seconds and the spellings that OneSignal takes. A time with no zone is UTC. */
+export function parseTime(given: string | number): Date | undefined {
+  const text = String(given).trim();
+  const parsed = /^\d{9,11}(\.\d+)?$|^0$/.test(text)
+    ? DateTime.fromSeconds(Number(text))
+    : /^\d{4}-\d\d-\d\d(T|$)/i.test(text)
+      ? // An unescaped "+" in a query string arrives as a space.
+        DateTime.fromISO(text.replace(/ (?=\d\d:?\d\d$)/, '+'), { zone: 'utc' })
+      : parseSpelledTime(text);
+  return parsed?.isValid && parsed.year >= 1969 && parsed.year < 9999 ? parsed.toJSDate() : undefined;
+}
+
+function parseSpelledTime(spelled: string): DateTime | undefined {
+  const text = spelled
+    .replace(/ \(.*\)$/, '')
+    .replaceAll(',', '')
+    .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]* /i, '')
+    .replace(/(?<=\d)(st|nd|rd|th)\b/i, '')
+    .replace(/\bsept\b/i, 'Sep')
+    .replace(/(?<=\d)([ap]m)\b/i, ' $1')
+    .replace(/\s+/g, ' ');
+  const [, hours, minutes = '00'] = trailingZone.exec(text) ?? [];
+  const options = { zone: hours ? `UTC${hours}:${minutes}` : 'utc', locale: 'en-US' };
+  const local = text.replace(trailingZone, '');
+  for (const date of dateFormats) {
+    for (const clock of clockFormats) {
+      const parsed = DateTime.fromFormat(local, `${date} ${clock}`, options);
+      if (parsed.isValid) return parsed;
+    }
+  }
+  return undefined;
+}
+
+/** Reads `9:00AM`, `21:45` or `9:45:30` as seconds after midnight. */
+export function parseTimeOfDay(text: string): number | undefined {
+  const match = /^(\d\d?):([0-5]\d)(?::([0-5]\d))?\s*(?:([ap])m)?$/i.exec(text.trim());
+  if (!match) return undefined;
+  const [, hours, minutes, seconds = '0', half] = match;
+  if (half ? Number(hours) < 1 || Number(hours) > 12 : Number(hours) > 23) return undefined;
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hours);
+  return hour * 3600 + Number(minutes) * 60 + Number(seconds);
+}
+
+export const unixSeconds = (date: Date) => Math.floor(date.getTime() / 1000);

@@ -1,0 +1,66 @@
+import { laneJobKey, type EndpointJob, type Lane, type LaneJob } from '@pushmesh/contracts';
+import { createPumps, type Logger } from '@pushmesh/runtime';
+import { Queue, Worker } from 'bullmq';
+import { connectPatientRedis, type Redis } from './redis.ts';
+
+interface JobsByQueue extends Record<Lane, LaneJob> {
+  webhooks: EndpointJob;
+}
+
+// The braces keep a queue's keys in one slot of a Redis Cluster.
+const queueName = (name: keyof JobsByQueue) => `{pushmesh-${name}}`;
+
+/** Neither call waits or fails: if the job is lost, a sweeper finds the work in Postgres. */
+export interface Producers {
+  wakeDispatcher(job: LaneJob): void;
+  wakeEndpoint(endpointId: string): void;
+}
+
+export function createProducers(redis: Redis, log: Logger): Producers {
+  const open = (name: keyof JobsByQueue) =>
+    new Queue(queueName(name), {
+      connection: redis,
+      skipWaitingForReady: true,
+      skipVersionCheck: true,
+      defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+      streams: { events: { maxLen: 100 } },
+    }).on('error', (err) => log.debug({ err }, 'queue error'));
+  const queues = {
+    transactional: open('transactional'),
+    marketing: open('marketing'),
+    webhooks: open('webhooks'),
+  };
+
+  // Wake-ups that come while one is on its way to Redis share the next one.
+  const adds = createPumps<{ queue: Queue; key: string; job: object }>({
+    keyOf: ({ key }) => key,
+    async pump({ queue, key, job }) {
+      await queue.add('wake', job, { deduplication: { id: key, keepLastIfActive: true } });
+    },
+    onError: (err) => log.debug({ err }, 'job not queued'),
+  });
+
+  return {
+    wakeDispatcher: (job) => adds.wake({ queue: queues[job.lane], key: laneJobKey(job), job }),
+    wakeEndpoint: (endpointId) => adds.wake({ queue: queues.webhooks, key: endpointId, job: { endpointId } }),
+  };
+}
+
+/** Hands each job of a queue to `wake`, which only starts the work. Returns the function that stops it. */
+export function consume<Name extends keyof JobsByQueue>(
+  redisUrl: string,
+  log: Logger,
+  name: Name,
+  wake: (job: JobsByQueue[Name]) => void,
+): () => void {
+  const connection = connectPatientRedis(redisUrl, log);
+  const worker = new Worker<JobsByQueue[Name]>(queueName(name), async (job) => wake(job.data), {
+    connection,
+    lockDuration: 5000,
+    stalledInterval: 5000,
+    runRetryDelay: 500,
+  });
+  worker.on('error', (err) => log.debug({ err }, 'worker error'));
+  // Not awaited: closing waits for Redis, which may be down, and a job holds no work.
+  return () => void worker.close().catch((err: unknown) => log.debug({ err }, 'worker not closed'));
+}

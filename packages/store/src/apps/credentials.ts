@@ -1,0 +1,85 @@
+import { randomUUIDv7 } from 'node:crypto';
+import type { ProviderName } from '@pushmesh/contracts';
+import { resumeHeldChunks } from '../chunks/hold.ts';
+import type { Queryable } from '../database.ts';
+import { Prisma, type Credential as CredentialRow } from '../generated/client.ts';
+
+export type { CredentialRow };
+
+export interface CredentialKey {
+  appId: string;
+  provider: ProviderName;
+}
+
+/** One version of a credential. A report about a version that has been replaced changes nothing. */
+export interface CredentialVersion extends CredentialKey {
+  version: number;
+}
+
+const matching = ({ appId, provider, version }: CredentialVersion) =>
+  Prisma.sql`app_id = ${appId}::uuid AND provider = ${provider} AND version = ${version}`;
+
+export const findCredentials = (db: Queryable, appIds: string[]) =>
+  db.credential.findMany({ where: { appId: { in: appIds } }, orderBy: { provider: 'asc' } });
+
+/** A new secret starts with a clean record, and what the old one held goes out. */
+export async function replaceCredential(
+  db: Queryable,
+  key: CredentialKey,
+  secret: { sealed: string | null; summary: Record<string, string> },
+): Promise<void> {
+  const health = { succeededAt: null, failingSince: null, failingReason: null, heldUntil: null };
+  await db.credential.updateMany({ where: key, data: { ...secret, ...health, version: { increment: 1 } } });
+  await resumeHeldChunks(db, key);
+}
+
+export interface CredentialState {
+  sealed: string | null;
+  version: number;
+  /** Milliseconds since it last worked, since it began to fail, and until its hold ends. */
+  succeededAgoMs: number | null;
+  failingForMs: number | null;
+  heldForMs: number | null;
+  failingReason: string | null;
+}
+
+export const credentialStateSql = ({ appId, provider }: CredentialKey) => Prisma.sql`
+  SELECT sealed, version, failing_reason AS "failingReason",
+    extract(epoch FROM now() - succeeded_at) * 1000 AS "succeededAgoMs",
+    extract(epoch FROM now() - failing_since) * 1000 AS "failingForMs",
+    extract(epoch FROM held_until - now()) * 1000 AS "heldForMs"
+  FROM credentials WHERE app_id = ${appId}::uuid AND provider = ${provider}`;
+
+/**
+ * Success ends a hold at once. A fault that held nothing concerns only some devices, so the others'
+ * successes say little about it: it is forgotten an hour after it was raised.
+ */
+export async function markCredentialWorking(db: Queryable, credential: CredentialVersion): Promise<void> {
+  const stillFailing = Prisma.sql`held_until IS NULL AND failing_since > now() - interval '1 hour'`;
+  await db.$executeRaw`
+    UPDATE credentials SET succeeded_at = now(), held_until = NULL,
+      failing_since = CASE WHEN ${stillFailing} THEN failing_since END,
+      failing_reason = CASE WHEN ${stillFailing} THEN failing_reason END
+    WHERE ${matching(credential)}`;
+}
+
+/** Raises `credential.failing` once per spell of failure. With `holdMs`, nothing is sent for that long. */
+export async function markCredentialFailing(
+  db: Queryable,
+  credential: CredentialVersion,
+  reason: string,
+  holdMs: number | null,
+): Promise<void> {
+  const data = JSON.stringify({ provider: credential.provider, reason });
+  await db.$executeRaw`
+    WITH before AS (
+      SELECT failing_since FROM credentials WHERE ${matching(credential)} FOR NO KEY UPDATE
+    ), marked AS (
+      UPDATE credentials SET failing_since = coalesce(before.failing_since, now()), failing_reason = ${reason},
+        held_until = coalesce(now() + ${holdMs}::float8 * interval '1 ms', held_until)
+      FROM before WHERE ${matching(credential)}
+    )
+    INSERT INTO events (id, app_id, type, data)
+    SELECT ${randomUUIDv7()}::uuid, ${credential.appId}::uuid, 'credential.failing', ${data}::json
+    FROM before WHERE failing_since IS NULL`;
+}

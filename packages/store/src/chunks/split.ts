@@ -1,0 +1,73 @@
+import { randomUUIDv7 } from 'node:crypto';
+import type { ChunkSource, Lane, ProviderName } from '@pushmesh/contracts';
+import type { MemberGroup } from '../devices/audience.ts';
+import { Prisma } from '../generated/client.ts';
+
+export const CHUNK_DEVICES = 500;
+
+export interface NewChunk extends ChunkSource {
+  id: string;
+  notificationId: string;
+  /** In ascending order. */
+  seqs: number[];
+  /** Left out, the chunk is due at once. */
+  dueAt?: Date;
+  /** Left out, the time to live runs from the chunk's first claim. */
+  ttlSeconds?: number;
+  /** Set for devices that are left out: their chunk is finished from the start, and only says why. */
+  outcome?: string;
+}
+
+export interface ChunkPlan {
+  id: string;
+  appId: string;
+  lane: Lane;
+  bulk: boolean;
+  ttlSeconds: number;
+  throttlePerMinute: number | null;
+  fcmMaxPerSecond: number;
+}
+
+/** A paced FCM chunk leaves as one burst, so it holds a tenth of a second's worth at most. */
+export function largestChunk(provider: ProviderName, fcmMaxPerSecond: number): number {
+  if (provider !== 'fcm' || fcmMaxPerSecond === 0) return CHUNK_DEVICES;
+  return Math.min(CHUNK_DEVICES, Math.ceil(fcmMaxPerSecond / 10));
+}
+
+export function splitIntoChunks(plan: ChunkPlan, groups: (MemberGroup & { dueAt?: Date })[]): NewChunk[] {
+  const { id: notificationId, appId, lane, throttlePerMinute } = plan;
+  const alike = Map.groupBy(
+    groups,
+    (group) => `${group.provider} ${group.leftOut ?? group.dueAt?.getTime()}`,
+  );
+  const chunks: NewChunk[] = [];
+  for (const merged of alike.values()) {
+    const { provider, leftOut, dueAt } = merged[0] as (typeof groups)[number];
+    const seqs = merged.flatMap((group) => group.seqs).sort((a, b) => a - b);
+    const perSecond = throttlePerMinute ? Math.ceil(throttlePerMinute / 60) : Infinity;
+    const size = leftOut ? CHUNK_DEVICES : Math.min(largestChunk(provider, plan.fcmMaxPerSecond), perSecond);
+    const kind = leftOut
+      ? { bulk: true, outcome: `skipped:${leftOut}` }
+      : // A throttled device is due only when its turn comes.
+        { bulk: plan.bulk, dueAt, ttlSeconds: throttlePerMinute ? undefined : plan.ttlSeconds };
+    for (let start = 0; start < seqs.length; start += size) {
+      const members = seqs.slice(start, start + size);
+      chunks.push({ id: randomUUIDv7(), notificationId, appId, lane, provider, seqs: members, ...kind });
+    }
+  }
+  return chunks;
+}
+
+export const countReachable = (groups: MemberGroup[]) =>
+  groups.reduce((sum, group) => sum + (group.leftOut ? 0 : group.seqs.length), 0);
+
+/** Inserts those of the `NewChunk`s in `json` that belong to the notifications `ids`. */
+export const insertChunksSql = (json: Prisma.Sql, ids: Prisma.Sql) => Prisma.sql`
+  INSERT INTO chunks (id, notification_id, app_id, lane, provider, bulk, device_seqs, first_seq, last_seq, size,
+    attempt, due_at, expires_at, outcome, finished_at)
+  SELECT id, "notificationId", "appId", lane, provider, bulk, seqs, seqs[1], seqs[cardinality(seqs)], cardinality(seqs),
+    1, due, due + "ttlSeconds" * interval '1 s', outcome, CASE WHEN outcome IS NOT NULL THEN now() END
+  FROM json_to_recordset(${json}) AS chunk (id uuid, "notificationId" uuid, "appId" uuid, lane text, provider text,
+      bulk boolean, seqs bigint[], "dueAt" timestamptz, "ttlSeconds" int, outcome text),
+    coalesce("dueAt", date_trunc('milliseconds', now())) AS due
+  WHERE "notificationId" IN (${ids})`;

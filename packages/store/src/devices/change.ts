@@ -1,0 +1,166 @@
+import { asArray, asJson, type Database, type Queryable } from '../database.ts';
+import { isUniqueViolation } from '../errors.ts';
+import { deviceSql, type Device, type DeviceDraft } from './device.ts';
+
+export interface FoundDevices {
+  byId?: DeviceDraft;
+  byToken?: DeviceDraft;
+}
+
+/**
+ * One change to one device. `decide` is pure, as it runs again if someone else wrote first. What it saves
+ * is a new device or one of those found; saving `byId` with `byToken`'s token deletes `byToken`.
+ */
+export interface DeviceChange<Result> {
+  appId: string;
+  id?: string;
+  tokenKey?: string;
+  decide(found: FoundDevices): { save?: DeviceDraft; result: Result };
+}
+
+/** A device within one round: as it was read, as it is to be, and the changes that stand or fall with it. */
+interface Slot {
+  stored?: Device;
+  draft: DeviceDraft;
+  changes: number[];
+}
+
+const MAX_ROUNDS = 50;
+
+/** Applies the changes in order, each atomically, in a few statements however many there are. */
+export async function changeDevices<Result>(
+  db: Database,
+  changes: DeviceChange<Result>[],
+): Promise<Result[]> {
+  const results: Result[] = [];
+  let pending = [...changes.keys()];
+  for (let round = 0; pending.length > 0; round++) {
+    if (round === MAX_ROUNDS) throw Object.assign(new Error('a device kept changing'), { code: 'EBUSY' });
+    pending = (await runRound(db, changes, pending, results)).sort((a, b) => a - b);
+  }
+  return results;
+}
+
+/** Returns the changes that lost a race. */
+async function runRound<Result>(
+  db: Database,
+  changes: DeviceChange<Result>[],
+  pending: number[],
+  results: Result[],
+): Promise<number[]> {
+  const asked = pending.map((index) => [index, changes[index] as DeviceChange<Result>] as const);
+  const slots = new Map<string | undefined, Slot>();
+  const enter = (slot: Slot) =>
+    slots.set(slot.draft.appId + slot.draft.id, slot).set(slot.draft.tokenKey, slot);
+  for (const stored of await readDevices(
+    db,
+    asked.map(([, change]) => change),
+  )) {
+    enter({ stored, draft: stored, changes: [] });
+  }
+
+  const changed = new Set<Slot>();
+  const displaced = new Map<Slot, Slot>();
+  const deferred: number[] = [];
+  // A token that moves is written by itself, and later changes to either side wait for the next round.
+  const moving = new Set<Slot | string | undefined>();
+  for (const [index, change] of asked) {
+    const byId = slots.get(change.id && change.appId + change.id);
+    const byToken = slots.get(change.tokenKey);
+    if ([byId, byToken, change.tokenKey].some((side) => side && moving.has(side))) {
+      deferred.push(index);
+      continue;
+    }
+    const { save, result } = change.decide({ byId: byId?.draft, byToken: byToken?.draft });
+    results[index] = result;
+    const slot = save ? [byId, byToken].find((found) => found?.draft.id === save.id) : (byToken ?? byId);
+    if (!save) {
+      slot?.changes.push(index);
+    } else if (!slot) {
+      const created = { draft: save, changes: [index] };
+      enter(created);
+      changed.add(created);
+    } else if (
+      save.tokenKey !== slot.draft.tokenKey &&
+      (changed.has(slot) || (byToken && changed.has(byToken)))
+    ) {
+      deferred.push(index);
+      moving.add(slot);
+    } else {
+      if (save.tokenKey === slot.draft.tokenKey) changed.add(slot);
+      else {
+        displaced.set(slot, byToken ?? slot);
+        moving.add(slot).add(byToken).add(save.tokenKey);
+      }
+      slot.draft = save;
+      slot.changes.push(index);
+    }
+  }
+
+  const { created = [], updated = [] } = Object.groupBy(changed, (slot) =>
+    slot.stored ? 'updated' : 'created',
+  );
+  const written = new Set([...(await insertDevices(db, created)), ...(await updateDevices(db, updated))]);
+  const lost = [...changed].filter((slot) => !written.has(slot.draft.tokenKey));
+  for (const [slot, holder] of displaced) if (!(await moveToken(db, slot, holder))) lost.push(slot);
+  return [...deferred, ...lost.flatMap((slot) => slot.changes)];
+}
+
+function readDevices(db: Queryable, changes: DeviceChange<unknown>[]) {
+  const present = (field: 'id' | 'tokenKey') =>
+    asArray(
+      changes.flatMap((change) => change[field] ?? []),
+      'uuid',
+    );
+  return db.$queryRaw<Device[]>`
+    SELECT ${deviceSql.select} FROM devices
+    WHERE token_key = ANY (${present('tokenKey')}) OR id = ANY (${present('id')})`;
+}
+
+/** Both writes take their rows in a fixed order, or two replicas could deadlock. They return token keys. */
+async function insertDevices(db: Queryable, slots: Slot[]): Promise<string[]> {
+  if (slots.length === 0) return [];
+  const drafts = slots.map((slot) => slot.draft).sort((a, b) => (a.tokenKey < b.tokenKey ? -1 : 1));
+  const rows = await db.$queryRaw<{ key: string }[]>`
+    INSERT INTO devices (${deviceSql.columns})
+    SELECT ${deviceSql.draftValues} FROM json_to_recordset(${asJson(drafts)}) AS draft (${deviceSql.draft})
+    ON CONFLICT DO NOTHING RETURNING token_key AS key`;
+  return rows.map((row) => row.key);
+}
+
+async function updateDevices(db: Queryable, slots: Slot[]): Promise<string[]> {
+  if (slots.length === 0) return [];
+  const drafts = slots.map(({ draft, stored }) => ({ ...draft, seq: stored?.seq, version: stored?.version }));
+  const rows = await db.$queryRaw<{ key: string }[]>`
+    WITH draft AS (
+      SELECT * FROM json_to_recordset(${asJson(drafts)}) AS draft (seq bigint, version integer, ${deviceSql.draft})
+    ), locked AS (
+      SELECT seq FROM devices WHERE seq = ANY (ARRAY(SELECT seq FROM draft)) ORDER BY seq FOR NO KEY UPDATE
+    )
+    UPDATE devices SET (${deviceSql.columns}) = (${deviceSql.draftValues}),
+      version = devices.version + 1, updated_at = now()
+    FROM draft
+    WHERE devices.seq = ANY (ARRAY(SELECT seq FROM locked)) AND devices.seq = draft.seq AND devices.version = draft.version
+    RETURNING token_key AS key`;
+  return rows.map((row) => row.key);
+}
+
+class LostRace extends Error {}
+
+/** Gives `slot` its new token. A different `holder` is the same installation under an older id. */
+async function moveToken(db: Database, slot: Slot, holder: Slot): Promise<boolean> {
+  try {
+    await db.$transaction(async (tx) => {
+      if (holder !== slot) {
+        await tx.device.deleteMany({
+          where: { tokenKey: holder.draft.tokenKey, version: holder.stored?.version },
+        });
+      }
+      if ((await updateDevices(tx, [slot])).length === 0) throw new LostRace();
+    });
+    return true;
+  } catch (error) {
+    if (error instanceof LostRace || isUniqueViolation(error)) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,45 @@
+import { readTotalsOf } from '../apps/ledgers.ts';
+import type { Queryable } from '../database.ts';
+import { Prisma } from '../generated/client.ts';
+import { deviceSql, tokenKeyOf, type Device } from './device.ts';
+
+export async function findDevice(db: Queryable, appId: string, id: string): Promise<Device | undefined> {
+  const [device] = await db.$queryRaw<Device[]>`
+    SELECT ${deviceSql.select} FROM devices WHERE id = ${id}::uuid AND app_id = ${appId}::uuid`;
+  return device;
+}
+
+export interface DeviceSearch {
+  limit: number;
+  offset: number;
+  updatedSince?: Date;
+  externalUserId?: string;
+  token?: string;
+}
+
+export async function findDevices(db: Queryable, appId: string, search: DeviceSearch) {
+  const { updatedSince, externalUserId, token } = search;
+  const narrowing = [
+    updatedSince && Prisma.sql`updated_at >= ${updatedSince}`,
+    externalUserId !== undefined && Prisma.sql`external_user_id = ${externalUserId}`,
+    token !== undefined && Prisma.sql`token_key = ${tokenKeyOf(appId, token)}::uuid`,
+  ].filter((condition) => condition instanceof Prisma.Sql);
+  const where = Prisma.sql`app_id = ${appId}::uuid AND ${Prisma.join(narrowing.length > 0 ? narrowing : [Prisma.sql`seq > 0`], ' AND ')}`;
+  const order = Prisma.raw(updatedSince ? 'updated_at, devices.seq' : 'devices.seq');
+
+  // The offset is skipped in the index, before any row is read.
+  const devices = await db.$queryRaw<Device[]>`
+    SELECT ${deviceSql.select} FROM devices WHERE seq = ANY (ARRAY(
+      SELECT seq FROM devices WHERE ${where} ORDER BY ${order} LIMIT ${search.limit} OFFSET ${search.offset}
+    )) ORDER BY ${order}`;
+  const total =
+    narrowing.length > 0
+      ? (await db.$queryRaw<[{ count: number }]>`SELECT count(*)::float8 FROM devices WHERE ${where}`)[0]
+          .count
+      : (await readTotalsOf(db, appId)).devices;
+  return { devices, total };
+}
+
+export async function deleteDevice(db: Queryable, appId: string, id: string): Promise<boolean> {
+  return (await db.device.deleteMany({ where: { id, appId } })).count > 0;
+}

@@ -1,0 +1,78 @@
+import { NUMBER_PATTERN, type Condition, type Rule } from '@pushmesh/contracts';
+import { Prisma } from '../generated/client.ts';
+
+const { sql } = Prisma;
+type Sql = Prisma.Sql;
+
+/** True for the rows of `devices` that match. It is never null, so it can be negated. */
+export function ruleSql(rule: Rule, now: Date): Sql {
+  const groupSql = (group: Condition[]) =>
+    group.length === 0
+      ? sql`true`
+      : Prisma.join(
+          group.map((each) => conditionSql(each, now)),
+          ' AND ',
+          '(',
+          ')',
+        );
+  return rule.length === 0 ? sql`false` : sql`((${Prisma.join(rule.map(groupSql), ' OR ')}) IS TRUE)`;
+}
+
+const operators = { '>': sql`>`, '<': sql`<`, '=': sql`=`, '!=': sql`IS DISTINCT FROM` };
+
+function conditionSql(condition: Condition, now: Date): Sql {
+  switch (condition.field) {
+    case 'tag':
+      return tagSql(condition, now);
+    case 'last_session':
+    case 'first_session': {
+      const column = condition.field === 'last_session' ? sql`last_active_at` : sql`created_at`;
+      const then = new Date(now.getTime() - Number(condition.hours_ago) * 3_600_000);
+      return sql`${then}::timestamptz ${operators[condition.relation]} ${column}`;
+    }
+    case 'session_count':
+      return sql`session_count ${operators[condition.relation]} ${condition.value}::numeric`;
+    case 'country':
+      return sql`upper(country) ${operators[condition.relation]} upper(${condition.value})`;
+    case 'language': {
+      // "pt" takes in "pt-BR": OneSignal keeps only the base language, and its users' filters expect that.
+      const normalized = (tag: Sql) => sql`replace(lower(${tag}), '_', '-') || '-'`;
+      const speaks = sql`starts_with(${normalized(sql`language`)}, ${normalized(sql`${condition.value}`)})`;
+      return condition.relation === '=' ? speaks : sql`${speaks} IS NOT TRUE`;
+    }
+    case 'app_version':
+      return condition.relation === '=' || condition.relation === '!='
+        ? sql`app_version ${operators[condition.relation]} ${condition.value}`
+        : sql`${versionParts(sql`app_version`)} ${operators[condition.relation]} ${versionParts(sql`${condition.value}::text`)}`;
+  }
+}
+
+/** "2.10.0-beta" is {2,10}: the leading numbers, without the zeros that end them. */
+const versionParts = (version: Sql) =>
+  sql`string_to_array(regexp_replace(substring(${version} FROM '^[0-9]+(?:[.][0-9]+)*'), '([.]0+)+$', ''), '.')::numeric[]`;
+
+function tagSql(condition: Extract<Condition, { field: 'tag' }>, now: Date): Sql {
+  const tag = sql`(tags ->> ${condition.key}::text)`;
+  const number = sql`CASE WHEN ${tag} ~ ${NUMBER_PATTERN} THEN ${tag}::numeric END`;
+  switch (condition.relation) {
+    case 'exists':
+      return sql`${tag} IS NOT NULL`;
+    case 'not_exists':
+      return sql`${tag} IS NULL`;
+    case '=':
+    case '!=':
+      return sql`${tag} ${operators[condition.relation]} ${condition.value}`;
+    case '>':
+    case '<':
+      return sql`${number} ${operators[condition.relation]} ${condition.value}::numeric`;
+    case 'time_elapsed_gt':
+    case 'time_elapsed_lt': {
+      const operator = operators[condition.relation === 'time_elapsed_gt' ? '>' : '<'];
+      return sql`${String(now.getTime() / 1000)}::numeric - ${number} ${operator} ${condition.value}::numeric`;
+    }
+    case 'in_array':
+      return sql`${tag} = ANY (${condition.value}::text[])`;
+    case 'not_in_array':
+      return sql`(${tag} = ANY (${condition.value}::text[])) IS NOT TRUE`;
+  }
+}

@@ -1,0 +1,28 @@
+import type { Rule } from '@pushmesh/contracts';
+import type { Queryable } from '../database.ts';
+import type { Segment as SegmentRow } from '../generated/client.ts';
+
+export type Segment = Omit<SegmentRow, 'rule'> & { rule: Rule };
+
+/** False if the id or the name is taken. */
+export async function insertSegment(db: Queryable, segment: Omit<Segment, 'createdAt'>): Promise<boolean> {
+  return (await db.segment.createMany({ data: segment, skipDuplicates: true })).count > 0;
+}
+
+export async function findSegments(db: Queryable, appId: string, page: { limit: number; offset: number }) {
+  const where = { appId };
+  const segments = await db.segment.findMany({
+    where,
+    orderBy: { name: 'asc' },
+    take: page.limit,
+    skip: page.offset,
+  });
+  return { segments: segments as Segment[], total: await db.segment.count({ where }) };
+}
+
+export const findSegmentsByName = async (db: Queryable, appId: string, names: string[]) =>
+  (await db.segment.findMany({ where: { appId, name: { in: names } } })) as Segment[];
+
+export async function removeSegment(db: Queryable, appId: string, id: string): Promise<boolean> {
+  return (await db.segment.deleteMany({ where: { appId, id } })).count > 0;
+}

@@ -1,0 +1,33 @@
+import { Prisma } from './generated/client.ts';
+
+interface DriverFault {
+  kind?: string;
+  originalCode?: string;
+}
+
+function driverFault(error: unknown): DriverFault | undefined {
+  const source =
+    error instanceof Prisma.PrismaClientKnownRequestError ? error.meta?.driverAdapterError : error;
+  return source instanceof Error && source.name === 'DriverAdapterError'
+    ? (source.cause as DriverFault)
+    : undefined;
+}
+
+export const isUniqueViolation = (error: unknown) => driverFault(error)?.originalCode === '23505';
+
+const passingKinds = new Set(['DatabaseNotReachable', 'ConnectionClosed', 'SocketTimeout']);
+// Connection, rolled-back transaction, resources, operator intervention, and a primary that became a replica.
+const passingSqlStates = /^(08|40|53|57|25006)/;
+// Prisma's codes for a pool or transaction that timed out, and Node's for a broken socket.
+const passingCodes = /^(P2024|P2028|E[A-Z_]+)$/;
+// node-postgres gives these faults no code.
+const passingMessages = /Connection terminated|timeout exceeded when trying|Query read timeout|not queryable/;
+
+/** The database is away or overloaded, so the same call can succeed later. */
+export function isPassingTrouble(error: unknown): boolean {
+  const fault = driverFault(error);
+  if (fault) return passingKinds.has(fault.kind ?? '') || passingSqlStates.test(fault.originalCode ?? '');
+  if (!(error instanceof Error)) return false;
+  const { code = '' } = error as NodeJS.ErrnoException;
+  return passingMessages.test(error.message) || (passingCodes.test(code) && !code.startsWith('ERR_'));
+}

@@ -1,0 +1,62 @@
+import { randomUUIDv7 } from 'node:crypto';
+import { asJson, type Queryable } from '../database.ts';
+import { addToCountersSql } from './counters.ts';
+
+export interface Receipt {
+  appId: string;
+  notificationId: string;
+  deviceId: string;
+  clicked: boolean;
+}
+
+/** `ignored` is a repeat, or a receipt for a notification past the retention. */
+export type ReceiptResult = 'recorded' | 'ignored' | 'no_device';
+
+/** Stores each receipt as its event and counts it. A click counts as an arrival too. */
+export async function recordReceipts(
+  db: Queryable,
+  receipts: Receipt[],
+  retentionDays: number,
+): Promise<ReceiptResult[]> {
+  // Sorted, so that an arrival's id comes before its click's.
+  const ids = Array.from({ length: receipts.length + receipts.filter(({ clicked }) => clicked).length }, () =>
+    randomUUIDv7(),
+  ).sort();
+  const events = receipts
+    .flatMap(({ appId, notificationId, deviceId, clicked }, index) =>
+      (clicked ? ['received', 'clicked'] : ['received']).map((counter) => ({
+        index,
+        app: appId,
+        notification: notificationId,
+        device: deviceId,
+        counter,
+      })),
+    )
+    .map((event, position) => Object.assign(event, { id: ids[position] }));
+
+  const [{ recorded, unknown }] = await db.$queryRaw<
+    [{ recorded: number[] | null; unknown: number[] | null }]
+  >`
+    WITH given AS MATERIALIZED (
+      SELECT *, (SELECT device_type FROM devices WHERE id = device AND app_id = app) AS device_type
+      FROM json_to_recordset(${asJson(events)}) AS (index int, id uuid, app uuid, notification uuid, device uuid, counter text)
+    ), stored AS (
+      INSERT INTO events (id, app_id, type, notification_id, device_id)
+      SELECT id, app, 'delivery.' || counter, notification, device FROM given
+      WHERE device_type IS NOT NULL AND notification IN (
+        SELECT id FROM notifications
+        WHERE id = ANY (ARRAY(SELECT DISTINCT notification FROM given)) AND send_after > now() - ${retentionDays}::int * interval '1 day'
+      )
+      ORDER BY device, notification, counter, id ON CONFLICT DO NOTHING RETURNING id
+    ), changes AS (
+      SELECT index, notification AS notification_id, counter, device_type || ':' || counter AS breakdown_key, 1 AS amount
+      FROM given JOIN stored USING (id)
+    ), ${addToCountersSql}
+    SELECT (SELECT json_agg(index) FROM changes) AS recorded,
+      (SELECT json_agg(index) FROM given WHERE device_type IS NULL) AS unknown`;
+
+  const results = receipts.map((): ReceiptResult => 'ignored');
+  for (const index of recorded ?? []) results[index] = 'recorded';
+  for (const index of unknown ?? []) results[index] = 'no_device';
+  return results;
+}

@@ -1,0 +1,35 @@
+import { randomUUIDv7 } from 'node:crypto';
+import type { Content } from '@pushmesh/contracts';
+import { toJsonColumn, type Queryable } from '../database.ts';
+import type { Template as TemplateRow } from '../generated/client.ts';
+
+export type Template = Omit<TemplateRow, 'content'> & { content: Content };
+
+export const insertTemplate = async (db: Queryable, appId: string, name: string, content: Content) =>
+  (await db.template.create({
+    data: { id: randomUUIDv7(), appId, name, content: toJsonColumn(content) },
+  })) as Template;
+
+export const findTemplate = async (db: Queryable, appId: string, id: string) =>
+  (await db.template.findFirst({ where: { id, appId } })) as Template | null;
+
+export async function findTemplates(db: Queryable, appId: string, page: { limit: number; offset: number }) {
+  const where = { appId };
+  const templates = await db.template.findMany({
+    where,
+    orderBy: { id: 'desc' },
+    take: page.limit,
+    skip: page.offset,
+  });
+  return { templates: templates as Template[], total: await db.template.count({ where }) };
+}
+
+export async function saveTemplate(db: Queryable, { id, name, content }: Template) {
+  const data = { name, content: toJsonColumn(content), updatedAt: new Date() };
+  const [saved] = await db.template.updateManyAndReturn({ where: { id }, data });
+  return saved as Template | undefined;
+}
+
+export async function removeTemplate(db: Queryable, appId: string, id: string): Promise<boolean> {
+  return (await db.template.deleteMany({ where: { appId, id } })).count > 0;
+}
