@@ -17,6 +17,7 @@ export function superviseForTests(label) {
   const supervisor = new Supervisor({
     output(name, line) {
       logs.push({ name, line });
+      if (name === 'redis' || line.startsWith('LOG:')) return;
       appendFileSync(join(process.env.PUSHMESH_TEST_FOLDER, 'services.log'), `[${label} ${name}] ${line}\n`);
     },
     death: (name, how, lines) =>

@@ -4,6 +4,7 @@ import pg from 'pg';
 import { localPostgres } from '../../../apps/cli/src/local/postgres.ts';
 import { migrationsFolder } from '../../../apps/cli/src/paths.ts';
 import { launchStack, superviseForTests } from '../processes.ts';
+import { provideChromium } from './chromium.ts';
 
 function once(make) {
   let made;
@@ -46,8 +47,10 @@ export function createFixtures(folder) {
     });
   });
 
+  const chromium = once(() => provideChromium(folder));
+
   return {
-    provide: async (name) => ({ emptyDatabase, database, sharedStack })[name](),
+    provide: async (name) => ({ emptyDatabase, database, sharedStack, chromium })[name](),
     async stop() {
       try {
         await shared?.stop();
