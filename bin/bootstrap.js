@@ -89,7 +89,9 @@ function stopWithParent() {
 
 /** Runs a module of the project: in this process if its Node is new enough, or else in one that it follows. */
 export async function launch(path) {
-  if (process.env.npm_command || process.env.PUSHMESH_RELAUNCHED) stopWithParent();
+  const { npm_package_name, npm_lifecycle_script = '', PUSHMESH_RELAUNCHED } = process.env;
+  if (PUSHMESH_RELAUNCHED || npm_package_name === 'pushmesh' || /^"?pushmesh\b/.test(npm_lifecycle_script))
+    stopWithParent();
   installAndBuildIfNeeded();
   const entry = join(root, path);
   if (Number.parseInt(process.versions.node) >= NODE_VERSION) return import(pathToFileURL(entry).href);

@@ -1,1 +1,45 @@
-export {};
+import { ConfigError, databaseUrlSetting, parseSettings } from '@pushmesh/runtime';
+import { Argument, program } from 'commander';
+import { pathToFileURL } from 'node:url';
+import { z } from 'zod';
+import manifest from '../../../package.json' with { type: 'json' };
+import { bundleOf, serviceKinds, type ServiceKind } from './paths.ts';
+
+// Each command is imported when it runs, so that `serve` carries none of the others in its memory.
+program.name('pushmesh').description(manifest.description).version(manifest.version).showHelpAfterError();
+
+program
+  .command('start')
+  .description(
+    'run the whole platform on this machine, with its own Postgres and Redis unless their URLs are set',
+  )
+  .action(async () => (await import('./start/command.ts')).start());
+
+program
+  .command('serve')
+  .description('run one service in this process, against DATABASE_URL and REDIS_URL')
+  .addArgument(new Argument('<service>').choices(serviceKinds))
+  .action((kind: ServiceKind) => import(pathToFileURL(bundleOf(kind)).href));
+
+program
+  .command('migrate')
+  .description('bring the database at DATABASE_URL up to date; safe to run twice or at once')
+  .action(async () => {
+    const { DATABASE_URL } = parseSettings(z.object({ DATABASE_URL: databaseUrlSetting }));
+    await (await import('./migrate.ts')).migrateDatabase(DATABASE_URL);
+    console.log('The database is up to date.');
+  });
+
+program
+  .command('demo')
+  .description('send a campaign to 10,000 simulated devices on a throw-away platform, and check its books')
+  .action(async () => (await import('./demo/command.ts')).demo());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // A system error, such as a folder that cannot be written, names its cause too.
+  const isExplained = error instanceof ConfigError || (error instanceof Error && 'syscall' in error);
+  console.error(isExplained ? error.message : error);
+  process.exit(1);
+}

@@ -1,0 +1,18 @@
+import { consoleReporter } from '../local/console.ts';
+import { startPlatform } from '../local/platform.ts';
+import { stopSignal } from '../stop-signal.ts';
+import { welcome } from './welcome.ts';
+
+export async function start(): Promise<void> {
+  const platform = await startPlatform({ env: process.env, reporter: consoleReporter });
+  try {
+    // Until here a signal simply ends this process, and what it started follows it.
+    const stopped = stopSignal();
+    console.log(await welcome(platform));
+    await stopped;
+    console.log('Stopping: the services finish the work in hand first…');
+  } finally {
+    await platform.stop();
+  }
+  console.log('Stopped.');
+}

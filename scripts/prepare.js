@@ -1,0 +1,3 @@
+import { installAndBuildIfNeeded } from '../bin/bootstrap.js';
+
+installAndBuildIfNeeded();
