@@ -1,0 +1,84 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { openBench, type Bench } from './bench.ts';
+import { percentile } from './clock.ts';
+import { figureText, report, type Result } from './report.ts';
+import { providerRows, variantRows } from './rows/campaigns.ts';
+import { latencyRow } from './rows/latency.ts';
+import { memoryRows } from './rows/memory.ts';
+import { requestRows } from './rows/requests.ts';
+import { shareOf, type Row } from './rows/row.ts';
+import { webhookRows } from './rows/webhooks.ts';
+
+const rows = [...providerRows, ...requestRows, ...webhookRows, ...variantRows, latencyRow, ...memoryRows];
+const rowNames = rows.map(({ name }) => name).join(', ');
+
+const atLeast = (minimum: number) => (text: string) => {
+  if (/^\d+$/.test(text) && Number(text) >= minimum) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number, ${minimum} or more.`);
+};
+
+const rowsNamed = (list: string) =>
+  list.split(',').map((name) => {
+    const row = rows.find((candidate) => candidate.name === name.trim());
+    if (row) return row;
+    throw new InvalidArgumentError(`There is no row "${name}". The rows are ${rowNames}.`);
+  });
+
+const services = ['api', 'dispatcher', 'dispatcher-marketing', 'dispatcher-transactional', 'webhook-sender'];
+const options = new Command('npm run bench --')
+  .description('Measures pushmesh beside its peers, against one sink on loopback.')
+  .option('--only <rows>', `comma-separated, of: ${rowNames}`, rowsNamed)
+  .option(
+    '--size <devices>',
+    'of a campaign; slower rows take a share of it (default: 1000000)',
+    atLeast(1000),
+  )
+  .option('--runs <count>', 'of which the median is shown (default: 3)', atLeast(1))
+  .option('--quick', 'a size of 50000, and one run')
+  .addOption(new Option('--profile <service>', 'save its CPU profile in bench/profiles').choices(services))
+  .parse()
+  .opts<{ only?: Row[]; size?: number; runs?: number; quick?: boolean; profile?: string }>();
+const {
+  only = rows,
+  size: fullSize = options.quick ? 50_000 : 1_000_000,
+  runs = options.quick ? 1 : 3,
+} = options;
+
+async function measure(bench: Bench, row: Row): Promise<Result> {
+  const size = shareOf(fullSize, row.share);
+  const contest = await row.setUp(bench, size);
+  const sides = [{ name: 'pushmesh', measure: contest.ours }, ...contest.peers];
+  const figures = sides.map((): number[] => []);
+  // In turns, so that a slow minute of the machine falls on every side.
+  for (let run = 1; run <= runs; run++) {
+    for (const [index, side] of sides.entries()) {
+      const figure = await side.measure();
+      figures[index]!.push(figure);
+      console.error(`${row.name}, run ${run}: ${side.name} ${figureText(figure, row.unit)}`);
+    }
+  }
+  const [ours, ...theirs] = figures.map((values) => percentile(values, 0.5));
+  const peers = contest.peers.map((peer, index) => ({ ...peer, figure: theirs[index]! }));
+  return { row, size, ours: ours!, peers, peaks: contest.product?.stack.peaks() ?? {} };
+}
+
+const results: Result[] = [];
+
+async function measureAll(bench: Bench): Promise<void> {
+  for (const row of only) {
+    await bench
+      .row(row.name, options.profile, async () => results.push(await measure(bench, row)))
+      .catch((error: Error) => {
+        console.error(`${row.name} failed: ${error.message}`);
+      });
+  }
+}
+
+const interrupted = new Promise((resolve) => {
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, resolve);
+});
+const bench = await openBench();
+await Promise.race([measureAll(bench), interrupted]);
+console.log(report(results, runs));
+await bench.close();
+process.exit(results.length === only.length ? 0 : 1);

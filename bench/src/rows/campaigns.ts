@@ -1,0 +1,135 @@
+import type { Platform } from '@pushmesh/sandbox';
+import type { Product } from '../bench.ts';
+import { perSecond, reach } from '../clock.ts';
+import { BODY, content, TAG_OF_HALF } from '../workload.ts';
+import { loopPeer, shareOf, type Peer, type Row } from './row.ts';
+
+export const SINK_DELAY_MS = 50;
+
+const everyone = { included_segments: ['Subscribed Users'] };
+
+/** Sends a campaign and waits until the api reports all `count` pushes as successful. Gives its id. */
+export async function sendCampaign({ api, sink }: Product, count: number, fields: object = everyone) {
+  const { id } = await api.post<{ id: string }>('/notifications', { ...content, ...fields });
+  await sink.arrived(count);
+  await reach('Successful pushes at completion', count, async () => {
+    const { completed_at, successful } = await api.get<{ completed_at: number | null; successful: number }>(
+      `/notifications/${id}`,
+    );
+    return completed_at === null ? Math.min(successful, count - 1) : successful;
+  });
+  return id;
+}
+
+interface Variant {
+  fields?: object;
+  delayMs?: number;
+  profiled?: boolean;
+}
+
+export async function campaignRate(product: Product, count: number, variant: Variant = {}): Promise<number> {
+  const { fields, delayMs, profiled = true } = variant;
+  await product.sink.begin({ delayMs });
+  const run = () => perSecond(count, () => sendCampaign(product, count, fields));
+  const rate = await (profiled ? product.stack.profiled(run) : run());
+  await product.sink.verify(count);
+  return rate;
+}
+
+const shares = { ios: 1, android: 1, web: 0.1 };
+
+const againstLibraries = (
+  name: string,
+  platform: Platform,
+  peersOf: (product: Product, size: number) => Promise<Peer[]>,
+): Row => ({
+  name,
+  unit: '/s',
+  share: shares[platform],
+  async setUp(bench, size) {
+    const product = await bench.product(platform, size);
+    return { product, ours: () => campaignRate(product, size), peers: await peersOf(product, size) };
+  },
+});
+
+/** A variant of a campaign, which reaches the share `reaches` of the devices, beside the plain one. */
+const againstPlain = (
+  name: string,
+  platform: Platform,
+  { reaches = 1, floor, goal, ...variant }: Variant & { reaches?: number; floor: number; goal?: number },
+): Row => ({
+  name,
+  unit: '/s',
+  share: shares[platform],
+  async setUp(bench, size) {
+    const product = await bench.product(platform, size);
+    const plain = () => campaignRate(product, size, { profiled: false });
+    return {
+      product,
+      ours: () => campaignRate(product, Math.ceil(size * reaches), variant),
+      peers: [{ name: variant.delayMs ? 'no delay' : 'plain campaign', measure: plain, floor, goal }],
+    };
+  },
+});
+
+export const providerRows = [
+  againstLibraries('apns', 'ios', async (product, size) => [
+    { name: 'node-apn', measure: await loopPeer(product, 'node-apn', size), floor: 0.65, goal: 1 },
+    {
+      name: 'textbook',
+      measure: await loopPeer(product, 'textbook-campaign', shareOf(size, 0.1)),
+      floor: 5,
+      goal: 8,
+    },
+    { name: 'bare node:http2', measure: await loopPeer(product, 'http2-loop', size) },
+  ]),
+  againstLibraries('fcm', 'android', async (product, size) => [
+    {
+      name: 'firebase-admin',
+      measure: await loopPeer(product, 'firebase-admin', shareOf(size, 0.5)),
+      floor: 1.1,
+      goal: 1.8,
+    },
+  ]),
+  againstLibraries('webpush', 'web', async (product, size) => [
+    {
+      name: 'web-push',
+      measure: await loopPeer(product, 'web-push', shareOf(size, 0.5)),
+      floor: 1.3,
+      goal: 2,
+    },
+  ]),
+];
+
+const delayed = { delayMs: SINK_DELAY_MS, floor: 0.75, goal: 0.9 };
+
+const twoDispatchers: Row = {
+  name: 'two-dispatchers',
+  unit: '/s',
+  share: 1,
+  async setUp(bench, size) {
+    const one = await bench.product('ios', size);
+    const two = await bench.product('ios', size, { dispatcher: 2 });
+    return {
+      product: two,
+      ours: () => campaignRate(two, size),
+      peers: [{ name: 'one dispatcher', measure: () => campaignRate(one, size, { profiled: false }) }],
+    };
+  },
+};
+
+export const variantRows = [
+  againstPlain('apns-50ms', 'ios', delayed),
+  againstPlain('fcm-50ms', 'android', delayed),
+  againstPlain('webpush-50ms', 'web', delayed),
+  againstPlain('filtered', 'ios', {
+    fields: { filters: [{ field: 'tag', relation: '=', ...TAG_OF_HALF }] },
+    reaches: 0.5,
+    floor: 1 / 1.3,
+  }),
+  againstPlain('liquid', 'ios', {
+    fields: { ...everyone, contents: { en: `Hi {{ first_name | default: "there" }}! ${BODY}` } },
+    floor: 1 / 2,
+  }),
+  twoDispatchers,
+];

@@ -1,0 +1,135 @@
+import { randomUUIDv7 } from 'node:crypto';
+import type { Product } from '../bench.ts';
+import { perSecond, reach } from '../clock.ts';
+import { jsonBodies, type HttpClient } from '../http.ts';
+import { textbookProof } from '../peers/textbook-proof.ts';
+import { content, deviceOf, playerIdOf, userOf } from '../workload.ts';
+import { sendCampaign } from './campaigns.ts';
+import { shareOf, type Row } from './row.ts';
+
+const receiptOf = ({ app }: Product, notificationId: string, playerId: string, proof: string) => ({
+  app_id: app.id,
+  notification_id: notificationId,
+  player_id: playerId,
+  rcpt: proof,
+  evento: 'recebido',
+});
+
+/** Sends a campaign, and gives the receipts that its devices would send. */
+export async function earnReceipts(product: Product, count: number): Promise<string[]> {
+  await product.sink.begin({ keepProofs: true });
+  const id = await sendCampaign(product, count);
+  const { proofs } = await product.sink.verify(count);
+  return proofs.map(([device, proof]) => JSON.stringify(receiptOf(product, id, playerIdOf(device), proof)));
+}
+
+/** Times a flood, which must add one of `rows` for each request. */
+async function writeRate(
+  { stack }: Product,
+  rows: string,
+  client: HttpClient,
+  path: string,
+  bodies: string[],
+) {
+  const before = await stack.count(rows);
+  const rate = await perSecond(bodies.length, () => client.flood(path, bodies));
+  const added = (await stack.count(rows)) - before;
+  if (added !== bodies.length) throw new Error(`${bodies.length} requests added ${added} to ${rows}`);
+  return rate;
+}
+
+const receipts: Row = {
+  name: 'receipts',
+  unit: '/s',
+  share: 0.2,
+  async setUp(bench, size) {
+    const product = await bench.product('ios', size);
+    const textbook = await product.stack.peer('textbook-api');
+
+    function textbookReceipts(count: number) {
+      const id = randomUUIDv7();
+      return jsonBodies(count, (index) =>
+        receiptOf(product, id, playerIdOf(index), textbookProof(id, playerIdOf(index))),
+      );
+    }
+    async function ours() {
+      const bodies = await earnReceipts(product, size);
+      const rows = "events WHERE type = 'delivery.received'";
+      return product.stack.profiled(() => writeRate(product, rows, product.keyless, '/receipts', bodies));
+    }
+    const theirs = () =>
+      writeRate(product, 'textbook.events', textbook, '/receipts', textbookReceipts(shareOf(size, 0.25)));
+    const anyBodies = textbookReceipts(size);
+    return {
+      product,
+      ours,
+      peers: [
+        { name: 'textbook', measure: theirs, floor: 3, goal: 6 },
+        {
+          name: 'empty Express route',
+          measure: () => perSecond(size, () => textbook.flood('/empty', anyBodies)),
+        },
+      ],
+    };
+  },
+};
+
+const registrations: Row = {
+  name: 'registrations',
+  unit: '/s',
+  share: 0.1,
+  async setUp(bench, size) {
+    const product = await bench.product('ios', 0);
+    const textbook = await product.stack.peer('textbook-api');
+    let registered = 0;
+    const register = (table: string, client: HttpClient) => {
+      const bodies = jsonBodies(size, () => ({ app_id: product.app.id, ...deviceOf(registered++) }));
+      return writeRate(product, table, client, '/players', bodies);
+    };
+    return {
+      product,
+      ours: () => product.stack.profiled(() => register('devices', product.keyless)),
+      peers: [{ name: 'textbook', measure: () => register('textbook.devices', textbook), floor: 2, goal: 4 }],
+    };
+  },
+};
+
+export const sendToUser = ({ app }: Product, index: number) => ({
+  app_id: app.id,
+  include_external_user_ids: [userOf(index)],
+  ...content,
+});
+
+const singleSends: Row = {
+  name: 'single-sends',
+  unit: '/s',
+  share: 0.05,
+  async setUp(bench, size) {
+    const product = await bench.product('ios', size);
+    const { stack, sink } = product;
+    const textbook = await stack.peer('textbook-api');
+    await stack.peer('textbook-dispatcher');
+
+    async function send(table: string, client: HttpClient, count: number) {
+      const bodies = jsonBodies(count, (index) => sendToUser(product, index));
+      const completed = () => stack.count(`${table} WHERE completed_at IS NOT NULL`);
+      const before = await completed();
+      await sink.begin();
+      const rate = await perSecond(count, async () => {
+        await client.flood('/notifications', bodies);
+        await sink.arrived(count);
+        await reach('Completed sends', before + count, completed);
+      });
+      await sink.verify(count);
+      return rate;
+    }
+    const theirs = () => send('textbook.notifications', textbook, shareOf(size, 0.4));
+    return {
+      product,
+      ours: () => stack.profiled(() => send('notifications', product.api, size)),
+      peers: [{ name: 'textbook', measure: theirs, floor: 3, goal: 5 }],
+    };
+  },
+};
+
+export const requestRows = [receipts, registrations, singleSends];

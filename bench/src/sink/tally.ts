@@ -1,0 +1,53 @@
+import { nowMs } from '../clock.ts';
+
+export interface RoundOptions {
+  delayMs?: number;
+  keepProofs?: boolean;
+}
+
+/** What the sink has seen in one run. */
+export class Tally {
+  readonly options: RoundOptions;
+  #seen = new Set<number | string>();
+  #repeated = 0;
+  #firstAt = 0;
+  #lastAt = 0;
+  #proofs: [device: number, proof: string][] = [];
+  #probes: [probe: number, arrivedAt: number][] = [];
+
+  constructor(options: RoundOptions) {
+    this.options = options;
+  }
+
+  push(token: string, body: string): void {
+    const probe = /"probe":(\d+)/.exec(body)?.[1];
+    if (probe) return void this.#probes.push([Number(probe), nowMs()]);
+    const device = Number.parseInt(token.slice(-8), 16);
+    if (this.options.keepProofs) this.#proofs.push([device, /"pm_rcpt":"(.+?)"/.exec(body)?.[1] ?? '']);
+    this.count(device);
+  }
+
+  count(id: number | string): void {
+    if (this.#seen.has(id)) this.#repeated++;
+    this.#seen.add(id);
+    this.#lastAt = nowMs();
+    this.#firstAt ||= this.#lastAt;
+  }
+
+  progress(): number {
+    return this.#seen.size + this.#probes.length;
+  }
+
+  report() {
+    return {
+      distinct: this.#seen.size,
+      repeated: this.#repeated,
+      firstAt: this.#firstAt,
+      lastAt: this.#lastAt,
+      proofs: this.#proofs,
+      probes: this.#probes,
+    };
+  }
+}
+
+export type Report = ReturnType<Tally['report']>;

@@ -1,0 +1,119 @@
+import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import pg from 'pg';
+import type { Child } from '../../apps/cli/src/local/child.ts';
+import { localRedis } from '../../apps/cli/src/local/redis.ts';
+import { startServices, type ServicesOptions } from '../../apps/cli/src/local/services.ts';
+import { Supervisor } from '../../apps/cli/src/local/supervisor.ts';
+import { HttpClient } from './http.ts';
+import { profile } from './profile.ts';
+
+export interface StackOptions extends Pick<ServicesOptions, 'replicas' | 'sandbox'> {
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  /** Profiles the services whose names start with `service`. */
+  profiling?: { service: string; label: string };
+}
+
+/** Shows what services warn of and what peers print. A death spoils every figure, so it ends the benchmark. */
+export const newSupervisor = () =>
+  new Supervisor({
+    output(name, line) {
+      const isRoutine = ['postgres', 'redis'].includes(name) || /^\{"level":[123]0/.test(line);
+      if (!isRoutine) console.error(`[${name}] ${line}`);
+    },
+    death(name, how, lines) {
+      console.error(`${name} died (${how}):\n${lines.join('\n')}`);
+      process.kill(process.pid, 'SIGTERM');
+    },
+  });
+
+/** The most memory that a process has held, in MB. Only Linux tells. */
+function peakMegabytes({ pid }: Child): number {
+  if (process.platform !== 'linux') return NaN;
+  return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+}
+
+/** The services as `npm start` runs them, and any peers, on one database and a Redis of their own. */
+export class Stack {
+  apiUrl = '';
+  #options: StackOptions;
+  #env: NodeJS.ProcessEnv;
+  #supervisor = newSupervisor();
+  #services: Child[] = [];
+  #peaks: Record<string, number> = {};
+  #pool: pg.Pool;
+  #stopped?: Promise<void>;
+
+  constructor(options: StackOptions) {
+    this.#options = options;
+    this.#env = { ...options.env };
+    this.#pool = new pg.Pool({ connectionString: options.env.DATABASE_URL, max: 1 });
+  }
+
+  async start(): Promise<void> {
+    const { folder, replicas, sandbox, profiling } = this.#options;
+    const redis = await localRedis(this.#supervisor, await mkdtemp(join(folder, 'redis-')));
+    await this.#supervisor.start([redis]);
+    this.#env.REDIS_URL = redis.url;
+    const hook = {
+      BENCH_FOLDER: folder,
+      NODE_OPTIONS: `--import=${import.meta.resolve('./profile-hook.ts')}`,
+    };
+    ({ apiUrl: this.apiUrl } = await startServices(this.#supervisor, {
+      env: { ...this.#env, ...(profiling && hook) },
+      services: ['api', 'dispatcher', 'webhook-sender'],
+      replicas,
+      sandbox,
+    }));
+    this.#services = this.#supervisor.children.slice(1);
+  }
+
+  /** Runs `peers/<name>.ts` as a process. */
+  async peer(name: string): Promise<HttpClient> {
+    const path = join(import.meta.dirname, `peers/${name}.ts`);
+    const run = async () =>
+      spawn(process.execPath, [path], { env: this.#env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] });
+    await this.#supervisor.start([{ name, spawn: run }]);
+    return new HttpClient(this.#supervisor.children.at(-1)!.url);
+  }
+
+  async sql<Row extends object>(text: string, ...values: unknown[]): Promise<Row[]> {
+    return (await this.#pool.query<Row>(text, values)).rows;
+  }
+
+  async count(rows: string, ...values: unknown[]): Promise<number> {
+    const [row] = await this.sql<{ count: string }>(`SELECT count(*) FROM ${rows}`, ...values);
+    return Number(row!.count);
+  }
+
+  /** Stops a service for the time of `work`. */
+  async without(name: string, work: () => Promise<unknown>): Promise<void> {
+    const service = this.#services.find((child) => child.name === name)!;
+    this.peaks();
+    await service.stop();
+    await work();
+    await service.start();
+  }
+
+  /** Marks the measured part of a run, for --profile. */
+  profiled<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { profiling, folder } = this.#options;
+    if (!profiling) return work();
+    const chosen = this.#services.filter(({ name }) => name.startsWith(profiling.service));
+    return profile(chosen, folder, profiling.label, work);
+  }
+
+  /** Each service's peak memory so far, in MB. */
+  peaks(): Record<string, number> {
+    for (const service of this.#stopped ? [] : this.#services)
+      this.#peaks[service.name] = Math.max(this.#peaks[service.name] ?? 0, peakMegabytes(service));
+    return this.#peaks;
+  }
+
+  stop(): Promise<void> {
+    return (this.#stopped ??= this.#pool.end().then(() => this.#supervisor.stop()));
+  }
+}
