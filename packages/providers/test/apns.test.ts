@@ -179,6 +179,16 @@ describe('the JWT', () => {
     expect(jwts(requests)).toHaveLength(2);
   });
 
+  test('is signed again also when Apple closes the connection as it says so', async () => {
+    const { send, requests } = await apns(({ headers, session }, n) => {
+      if (n === 1) session.close();
+      return headers.authorization === requests[0].headers.authorization
+        ? error(403, 'ExpiredProviderToken')
+        : [200];
+    });
+    expect(await send()).toEqual(accepted);
+  });
+
   test('that is called expired again is a credential fault', async () => {
     const { send, requests } = await apns(() => error(403, 'ExpiredProviderToken'));
     expect(distinct(await times(300, () => send()))).toEqual([

@@ -1,6 +1,7 @@
 import { constants } from 'node:http2';
 import { createServer, connect } from 'node:net';
 import { describe, expect, jest, test } from '@jest/globals';
+import { generate } from 'selfsigned';
 import { waitFor } from '../../../tests/support/index.ts';
 import { Call, IDLE_MS } from '../src/http/connection.ts';
 import { Pool } from '../src/http/pool.ts';
@@ -135,13 +136,8 @@ describe('what the peer did not process', () => {
       if (session !== server.sessions[0]) return [200];
       if (n === 10) session.goaway(code, 5);
     });
-    const answers = times(
-      10,
-      (
-        (pool) => (id) =>
-          post(pool, id)
-      )(new Pool(server.url)),
-    );
+    const pool = new Pool(server.url);
+    const answers = times(10, (id) => post(pool, id));
     await waitFor(() => server.requests.length === 17);
     server.sessions[0].destroy();
     expect((await answers).map((answer) => answer.failure ?? answer.status)).toEqual([
@@ -193,7 +189,6 @@ describe('an unreachable origin fails a long queue at once', () => {
 
   test('a certificate that is not trusted', async () => {
     const server = await startServer(() => [200]);
-    const { generate } = await import('selfsigned');
     const { private: key, cert } = await generate([{ name: 'commonName', value: '127.0.0.1' }], {
       keyType: 'ec',
     });

@@ -54,6 +54,7 @@ export function apnsSender(credential: ApnsCredential, hosts: ProviderHosts): Se
 
   /** Sends to one host, and once more if its answer has a remedy. */
   async function sendTo(pool: Pool, call: Call, isResend = false): Promise<Outcome> {
+    const signedAs = authorization;
     const answer = await pool.request(call);
     const outcome = classifyApns(answer, Date.now());
     if (outcome.kind === 'accepted') {
@@ -62,8 +63,7 @@ export function apnsSender(credential: ApnsCredential, hosts: ProviderHosts): Se
     }
     const remedy = apnsRemedy(answer.status, outcome);
     if (remedy === 'sign-and-resend') {
-      // A retired connection carried the JWT before this one.
-      if (call.connection?.retired === false && Date.now() >= signAgainAt) {
+      if (signedAs === authorization && Date.now() >= signAgainAt) {
         signAgainAt = Date.now() + SIGN_AGAIN_MS;
         sign();
       }

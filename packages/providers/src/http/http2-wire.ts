@@ -76,6 +76,10 @@ export function http2Wire(origin: URL, socket: TLSSocket, events: WireEvents): W
       if (isOpen()) session.ping((error) => error ?? answered());
     },
 
-    destroy: () => session.destroy(),
+    destroy() {
+      session.destroy();
+      // The session only ends its side, which a peer that is gone never answers.
+      setTimeout(() => socket.destroy(), 1000).unref();
+    },
   };
 }

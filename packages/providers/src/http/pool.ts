@@ -77,6 +77,8 @@ export class Pool {
   /** Each connection closes after the requests that it carries. Later ones open new connections. */
   retireConnections(): void {
     for (const connection of this.#connections) connection.retire();
+    // Those that closed unused say nothing about the origin.
+    this.#fruitless = 0;
     this.#restIfIdle();
   }
 
