@@ -1,1 +1,50 @@
-export {};
+import { setMaxListeners } from 'node:events';
+import { connectRedis, createProducers } from '@pushmesh/queues';
+import {
+  createCache,
+  createLogger,
+  listen,
+  parseSettings,
+  runService,
+  startMonitor,
+} from '@pushmesh/runtime';
+import { createAppCache, findKeyByHash, openStore, pingDatabase } from '@pushmesh/store';
+import { createApiServer } from './server.ts';
+import { apiSettings } from './settings.ts';
+
+await runService(async () => {
+  const settings = parseSettings(apiSettings);
+  const log = createLogger('api', settings.LOG_LEVEL);
+  const redis = connectRedis(settings.REDIS_URL, log);
+  const store = await openStore(settings);
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+
+  const { server, drain } = createApiServer({
+    ...store,
+    settings,
+    log,
+    redis,
+    queues: createProducers(redis, log),
+    apps: createAppCache(store),
+    keys: createCache((hash) => findKeyByHash(store.db, hash)),
+    stopping: stopping.signal,
+  });
+  const url = `http://${await listen(server, settings.HOST, settings.PORT)}`;
+  const monitor = await startMonitor(settings.HOST, settings.PUSHMESH_METRICS_PORT, () =>
+    pingDatabase(store.db),
+  );
+  log.info({ url: monitor.url }, 'metrics');
+
+  return {
+    log,
+    url,
+    async stop() {
+      stopping.abort();
+      await drain();
+      monitor.close();
+      redis.disconnect();
+      await store.db.$disconnect();
+    },
+  };
+});

@@ -1,1 +1,72 @@
-export {};
+import { laneJobKey, type LaneJob } from '@pushmesh/contracts';
+import { connectRedis, consume, createProducers } from '@pushmesh/queues';
+import {
+  createLogger,
+  createPumps,
+  parseSettings,
+  repeat,
+  runService,
+  startMonitor,
+} from '@pushmesh/runtime';
+import { createAppCache, findDueWork, openStore, pingDatabase } from '@pushmesh/store';
+import type { Context } from './context.ts';
+import { startHousekeeping } from './housekeeping.ts';
+import { laneLag } from './metrics.ts';
+import { planNotifications } from './planning/plan.ts';
+import { createSender } from './sending/sender.ts';
+import { dispatcherSettings } from './settings.ts';
+
+const SWEEP_MS = 500;
+
+await runService(async () => {
+  const settings = parseSettings(dispatcherSettings);
+  const log = createLogger('dispatcher', settings.LOG_LEVEL);
+  const redis = connectRedis(settings.REDIS_URL, log);
+  const store = await openStore(settings);
+  const monitor = await startMonitor(settings.HOST, settings.PORT, () => pingDatabase(store.db));
+  const context: Context = {
+    ...store,
+    settings,
+    log,
+    queues: createProducers(redis, log),
+    apps: createAppCache(store),
+  };
+
+  const sender = createSender(context);
+  const pumps = createPumps<LaneJob>({
+    keyOf: laneJobKey,
+    pump: (job, stopping) =>
+      job.kind === 'send' ? sender.pump(job, stopping) : planNotifications(context, job, stopping),
+    onError: (err, job) => log.warn({ err, job }, 'work put off'),
+  });
+  const wake = (job: LaneJob) => pumps.wake(job);
+
+  // Finds what no job announces: retries, schedules, lapsed leases, lost jobs, and other replicas' campaigns.
+  async function sweep() {
+    const due = await findDueWork(store.db);
+    for (const lane of settings.PUSHMESH_LANES) {
+      const jobs = due.filter((job) => job.lane === lane);
+      laneLag.set(
+        { lane },
+        jobs.reduce((longest, job) => Math.max(longest, job.waitedSeconds), 0),
+      );
+      jobs.forEach(wake);
+    }
+  }
+
+  const stopConsumers = settings.PUSHMESH_LANES.map((lane) => consume(settings.REDIS_URL, log, lane, wake));
+  const stopSweeping = repeat(log, 'sweep', SWEEP_MS, sweep);
+  const stopHousekeeping = startHousekeeping(context);
+
+  return {
+    log,
+    url: monitor.url,
+    async stop() {
+      for (const stop of stopConsumers) stop();
+      await Promise.all([pumps.stop(), stopSweeping(), stopHousekeeping()]);
+      await sender.drain();
+      monitor.close();
+      await store.db.$disconnect();
+    },
+  };
+});

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { integer, text } from './fields.ts';
+import { hasExactNumbers, INEXACT_NUMBER, integer, text } from './fields.ts';
 import { localized } from './languages.ts';
 
 const link = text(4096);
 const label = text(256);
 const button = z.object({ id: label.min(1), text: label.min(1), icon: link.nullish(), url: link.nullish() });
-const json = z.record(z.string(), z.unknown(), 'must be an object');
+const json = z.record(z.string(), z.unknown(), 'must be an object').refine(hasExactNumbers, INEXACT_NUMBER);
 
 /** What a push says. Sends and templates share it, and it is stored in this form. */
 export const contentFields = {

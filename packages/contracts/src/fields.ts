@@ -18,6 +18,13 @@ export const integer = (min: number, max = MAX_INTEGER) =>
     .transform(Number)
     .pipe(z.number().min(min).max(max).refine(Number.isInteger, 'must be a whole number'));
 
+/** Past 2^53, reading JSON has already changed the number. */
+export function hasExactNumbers(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return typeof value !== 'object' || value === null || Object.values(value).every(hasExactNumbers);
+}
+export const INEXACT_NUMBER = 'holds a number too large to keep exactly; send it as text';
+
 /** Backends often hold a user id as a number. */
 export const externalUserId = z.union([text(256), z.int().transform(String)], 'must be text');
 

@@ -12,3 +12,4 @@ export * from './segments.ts';
 export * from './send.ts';
 export * from './templates.ts';
 export * from './time.ts';
+export * from './reasons.ts';

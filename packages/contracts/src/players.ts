@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import {
   externalUserId,
+  hasExactNumbers,
   idParams,
+  INEXACT_NUMBER,
   integer,
   MAX_INTEGER,
   pageFields,
@@ -18,10 +20,12 @@ export const MAX_TAGS = 1000;
 export const MAX_BULK_PLAYERS = 2000;
 
 /** Values are kept as text. Null or "" deletes the tag. */
-export const tagChanges = z.record(
-  text(256).min(1),
-  z.union([text(2048), z.number(), z.boolean(), z.null()], 'must be text, a number, a boolean or null'),
-);
+export const tagChanges = z
+  .record(
+    text(256).min(1),
+    z.union([text(2048), z.number(), z.boolean(), z.null()], 'must be text, a number, a boolean or null'),
+  )
+  .refine(hasExactNumbers, INEXACT_NUMBER);
 export type TagChanges = z.output<typeof tagChanges>;
 
 const detail = text(256).nullish();
@@ -187,5 +191,5 @@ export const sendReceipt = defineRoute({
     rcpt: text(256),
     evento: z.enum(['recebido', 'clique']),
   }),
-  response: z.object({ ok: z.literal(true) }),
+  response: z.object({ ok: z.boolean() }),
 });

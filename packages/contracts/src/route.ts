@@ -59,4 +59,4 @@ export const errorBody = z.object({
 });
 export type ErrorBody = z.infer<typeof errorBody>;
 
-export const successBody = z.object({ success: z.literal(true) });
+export const successBody = z.object({ success: z.boolean() });

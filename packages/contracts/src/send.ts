@@ -7,6 +7,7 @@ import { appKey, defineRoute, errorBody } from './route.ts';
 import { parseTimeOfDay } from './time.ts';
 
 export const DEFAULT_TTL_SECONDS = 3 * 86_400;
+export const MAX_TTL_SECONDS = 28 * 86_400;
 const MAX_IDS = 20_000;
 
 const playerIds = z.array(uuid).max(MAX_IDS);
@@ -42,7 +43,7 @@ export const decidingFields = {
   }),
   throttle_rate_per_minute: integer(0),
   enable_frequency_cap: z.boolean(),
-  ttl: integer(0, 28 * 86_400),
+  ttl: integer(0, MAX_TTL_SECONDS),
   priority: z.union([text(32), z.number()], 'must be "transactional" or "marketing"'),
   dry_run: z.boolean(),
   idempotency_key: text(4096),
@@ -71,7 +72,7 @@ const sendAnswer = z.object({
   id: z.string(),
   recipients: z.number(),
   external_id: z.string().optional(),
-  dry_run: z.literal(true).optional(),
+  dry_run: z.boolean().optional(),
   errors: z
     .union([
       z.array(z.string()),

@@ -7,3 +7,6 @@ export * from './limits.ts';
 export * from './webpush/credential.ts';
 export { webPushProblem } from './webpush/subscription.ts';
 export * from './simulator-credential.ts';
+export * from './proof.ts';
+export * from './text/check.ts';
+export * from './text/compose.ts';

@@ -10,10 +10,12 @@ interface JobsByQueue extends Record<Lane, LaneJob> {
 // The braces keep a queue's keys in one slot of a Redis Cluster.
 const queueName = (name: keyof JobsByQueue) => `{pushmesh-${name}}`;
 
-/** Neither call waits or fails: if the job is lost, a sweeper finds the work in Postgres. */
+/** No call waits or fails: if the job is lost, a sweeper finds the work in Postgres. */
 export interface Producers {
   wakeDispatcher(job: LaneJob): void;
   wakeEndpoint(endpointId: string): void;
+  /** Wakes the app's endpoints that listen for one of these types, after a commit that may have made such events. */
+  announce(app: { endpoints: { id: string; eventTypes: string[] }[] }, ...types: string[]): void;
 }
 
 export function createProducers(redis: Redis, log: Logger): Producers {
@@ -40,9 +42,16 @@ export function createProducers(redis: Redis, log: Logger): Producers {
     onError: (err) => log.debug({ err }, 'job not queued'),
   });
 
+  const wakeEndpoint = (endpointId: string) =>
+    adds.wake({ queue: queues.webhooks, key: endpointId, job: { endpointId } });
+
   return {
     wakeDispatcher: (job) => adds.wake({ queue: queues[job.lane], key: laneJobKey(job), job }),
-    wakeEndpoint: (endpointId) => adds.wake({ queue: queues.webhooks, key: endpointId, job: { endpointId } }),
+    wakeEndpoint,
+    announce(app, ...types) {
+      for (const { id, eventTypes } of app.endpoints)
+        if (types.some((type) => eventTypes.includes(type))) wakeEndpoint(id);
+    },
   };
 }
 

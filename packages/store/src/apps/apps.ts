@@ -1,5 +1,5 @@
 import { createSecretKey, randomBytes, type KeyObject } from 'node:crypto';
-import { providerNames, type ProviderName } from '@pushmesh/contracts';
+import { providerNames } from '@pushmesh/contracts';
 import { createCache, type Cache } from '@pushmesh/runtime';
 import type { Queryable } from '../database.ts';
 import type { App as AppRow, Prisma } from '../generated/client.ts';
@@ -12,8 +12,8 @@ export type { AppRow };
 export interface App extends Omit<AppRow, 'sealedIdentitySecret' | 'sealedProofKey' | 'confirmationMode'> {
   identitySecret: string;
   proofKey: KeyObject;
-  /** The providers that it has a credential for. */
-  providers: ProviderName[];
+  /** Whose FCM quota it uses, if it can send through FCM at all. */
+  fcmProject: string | undefined;
   endpoints: { id: string; eventTypes: string[] }[];
 }
 
@@ -33,9 +33,9 @@ export type AppSettings = Partial<
 export const createAppCache = (store: Store): Cache<App> => createCache((id) => loadApp(store, id));
 
 async function loadApp({ db, vault }: Store, id: string): Promise<App | undefined> {
-  const [row, credentials, endpoints] = await Promise.all([
+  const [row, fcm, endpoints] = await Promise.all([
     findApp(db, id),
-    db.credential.findMany({ where: { appId: id, sealed: { not: null } }, select: { provider: true } }),
+    db.credential.findFirst({ where: { appId: id, provider: 'fcm' }, select: { summary: true } }),
     db.endpoint.findMany({ where: { appId: id }, select: { id: true, eventTypes: true } }),
   ]);
   if (!row) return undefined;
@@ -44,16 +44,10 @@ async function loadApp({ db, vault }: Store, id: string): Promise<App | undefine
     ...settings,
     identitySecret: vault.open(sealedIdentitySecret),
     proofKey: createSecretKey(vault.open(sealedProofKey), 'base64'),
-    providers: credentials.map(({ provider }) => provider as ProviderName),
+    fcmProject: row.sandbox ? id : (fcm?.summary as { fcm_project_id?: string } | undefined)?.fcm_project_id,
     endpoints,
   };
 }
-
-/** The endpoints to wake after an event of one of these types. The sender's sweep covers a stale list. */
-export const listeningEndpoints = (app: App, ...types: string[]) =>
-  app.endpoints
-    .filter(({ eventTypes }) => types.some((type) => eventTypes.includes(type)))
-    .map(({ id }) => id);
 
 export const findApp = (db: Queryable, id: string) => db.app.findUnique({ where: { id } });
 

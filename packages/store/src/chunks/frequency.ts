@@ -2,13 +2,13 @@ import { asArray, type Queryable } from '../database.ts';
 
 /**
  * Counts a push towards each device's cap and returns the devices that had room for it. A push counts
- * once however often it is tried. With a null `count` it is counted but never refused.
+ * once however often it is tried.
  */
 export async function countTowardsCap(
   db: Queryable,
   notificationId: string,
   seqs: number[],
-  cap: { count: number | null; seconds: number },
+  cap: { count: number; seconds: number },
 ): Promise<Set<number>> {
   const [{ allowed }] = await db.$queryRaw<[{ allowed: number[] | null }]>`
     WITH counted AS (
@@ -19,7 +19,7 @@ export async function countTowardsCap(
         SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(old.pushes)
         WHERE value::numeric > extract(epoch FROM now()) - ${cap.seconds}::int
       )
-      WHERE ${cap.count}::int IS NULL OR old.pushes ? ${notificationId}::text OR ${cap.count}::int > (
+      WHERE old.pushes ? ${notificationId}::text OR ${cap.count}::int > (
         SELECT count(*) FROM jsonb_each(old.pushes) WHERE value::numeric > extract(epoch FROM now()) - ${cap.seconds}::int
       )
       RETURNING device_seq

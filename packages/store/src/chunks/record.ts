@@ -10,6 +10,8 @@ export interface FollowUp {
   /** Left out, they are still in flight, and the new chunk stays under the same lease. */
   delayMs?: number;
   held?: boolean;
+  /** Set if the devices have moved to another provider. */
+  provider?: string;
 }
 
 export interface ChunkRecord {
@@ -41,12 +43,13 @@ export async function recordChunks(db: Queryable, records: ChunkRecord[]): Promi
     ), ${addToCountersSql}, followed AS (
       INSERT INTO chunks (id, notification_id, app_id, lane, provider, bulk, device_seqs, first_seq, last_seq, size,
         attempt, held, expires_at, lease, due_at)
-      SELECT next.id, notification_id, app_id, lane, provider, bulk, seqs, seqs[1], seqs[cardinality(seqs)], cardinality(seqs),
-        attempt, coalesce(held, false), expires_at, CASE WHEN "delayMs" IS NULL THEN lease END,
+      SELECT next.id, notification_id, app_id, lane, coalesce(next.provider, finished.provider), bulk,
+        seqs, seqs[1], seqs[cardinality(seqs)], cardinality(seqs), attempt, coalesce(held, false), expires_at, CASE WHEN "delayMs" IS NULL THEN lease END,
         CASE WHEN "delayMs" IS NULL THEN ${leaseEndSql}
           WHEN notification_id IN (SELECT id FROM counted WHERE canceled_at IS NOT NULL) THEN now()
           ELSE least(now() + "delayMs" * interval '1 ms', expires_at) END
-      FROM finished, json_to_recordset("followUps") AS next (id uuid, seqs bigint[], attempt int, "delayMs" float8, held boolean)
+      FROM finished, json_to_recordset("followUps")
+        AS next (id uuid, seqs bigint[], attempt int, "delayMs" float8, held boolean, provider text)
     )
     SELECT DISTINCT app_id AS "appId" FROM counted WHERE completed_at IS NOT NULL`;
   return completed.map(({ appId }) => appId);

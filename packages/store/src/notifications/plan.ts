@@ -29,7 +29,7 @@ export const findUnplanned = (db: Queryable, appId: string, lane: Lane) => db.$q
     ttl_seconds AS "ttlSeconds", local_time_seconds AS "localTimeSeconds", throttle_per_minute AS "throttlePerMinute"
   FROM notifications
   WHERE plan_cursor IS NOT NULL AND send_after <= now() AND app_id = ${appId}::uuid AND lane = ${lane}
-  ORDER BY plan_cursor, send_after LIMIT 20`;
+  ORDER BY plan_cursor, send_after LIMIT 4`;
 
 /** Stores a page's chunks and moves the cursor. False if another replica, or a cancellation, came first. */
 export async function savePlannedPage(

@@ -1,0 +1,17 @@
+import type { Producers, Redis } from '@pushmesh/queues';
+import type { Cache, Logger } from '@pushmesh/runtime';
+import type { ApiKey, App, Store } from '@pushmesh/store';
+import type { ApiSettings } from './settings.ts';
+
+/** What the routes work with. */
+export interface Context extends Store {
+  settings: ApiSettings;
+  log: Logger;
+  redis: Redis;
+  queues: Producers;
+  apps: Cache<App>;
+  /** By the key's hash. */
+  keys: Cache<ApiKey>;
+  /** Aborts when the service stops. Answers that never end by themselves must end then. */
+  stopping: AbortSignal;
+}

@@ -1,0 +1,123 @@
+import { randomUUIDv7 } from 'node:crypto';
+import { STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { MAX_BODY_BYTES, type ErrorBody } from '@pushmesh/contracts';
+import type { Logger } from '@pushmesh/runtime';
+import { isPassingTrouble } from '@pushmesh/store';
+import type { ErrorRequestHandler } from 'express';
+import { instance, requestIdOf, sendJson } from './respond.ts';
+
+/** A refusal: what is wrong, and what the caller can do about it. */
+export class ApiError extends Error {
+  readonly status: number;
+  readonly code: string;
+  readonly hint: string;
+  readonly field: string | undefined;
+  retryAfterSeconds?: number;
+
+  constructor(status: number, code: string, message: string, hint: string, field?: string) {
+    super(message);
+    this.status = status;
+    this.code = code;
+    this.hint = hint;
+    this.field = field;
+  }
+
+  retryAfter(seconds: number): this {
+    this.retryAfterSeconds = seconds;
+    return this;
+  }
+
+  toBody(requestId: string): ErrorBody {
+    const { code, field, hint } = this;
+    // A message can quote the caller's input, cut anywhere.
+    return { errors: [this.message.toWellFormed()], explain: { code, field, hint, request_id: requestId } };
+  }
+}
+
+export const invalidField = (field: string, message: string, hint = `Correct ${field} and call again.`) =>
+  new ApiError(400, 'invalid_field', message, hint, field);
+
+export const notFound = (what: string) =>
+  new ApiError(404, 'not_found', `No such ${what}`, "Check the id, and that it is this app's.");
+
+function toApiError(error: unknown): ApiError | undefined {
+  if (error instanceof ApiError) return error;
+  // Express and its body parser mark what is the caller's fault.
+  const { status = 500, type, message } = error as Error & { status?: number; type?: string };
+  if (type === 'entity.too.large') {
+    return new ApiError(
+      413,
+      'body_too_large',
+      `The body is larger than ${MAX_BODY_BYTES} bytes`,
+      'Split the call.',
+    );
+  }
+  if (type === 'entity.parse.failed') {
+    return new ApiError(
+      400,
+      'malformed_json',
+      `The body is not valid JSON: ${message}`,
+      'Send one JSON object.',
+    );
+  }
+  if (status < 500)
+    return new ApiError(status, 'malformed_request', message, 'Send UTF-8 JSON to a well-formed URL.');
+  if (isPassingTrouble(error)) {
+    return new ApiError(
+      503,
+      'unavailable',
+      'The database is not answering',
+      'Call again shortly.',
+    ).retryAfter(2);
+  }
+  return undefined;
+}
+
+export const answerError =
+  (log: Logger): ErrorRequestHandler =>
+  (err: unknown, request, response, _next) => {
+    const requestId = requestIdOf(response);
+    const error =
+      toApiError(err) ??
+      new ApiError(
+        500,
+        'internal_error',
+        'Something went wrong on our side',
+        'Quote request_id to the operator.',
+      );
+    const level = error.status === 500 ? 'error' : error.status > 500 ? 'warn' : 'debug';
+    const route = (request.route as { path: string } | undefined)?.path;
+    log[level](
+      { requestId, route, code: error.code, err: error === err ? undefined : err },
+      'request refused',
+    );
+
+    if (response.headersSent) return void response.destroy();
+    if (error.retryAfterSeconds) response.setHeader('Retry-After', error.retryAfterSeconds);
+    sendJson(response, error.status, error.toBody(requestId));
+  };
+
+/** For a request that Node could not even parse, which never reaches Express. */
+export function answerUnreadable(fault: NodeJS.ErrnoException, socket: Duplex): void {
+  if (!socket.writable) return void socket.destroy();
+  const status = { HPE_HEADER_OVERFLOW: 431, ERR_HTTP_REQUEST_TIMEOUT: 408 }[fault.code ?? ''] ?? 400;
+  const requestId = randomUUIDv7();
+  const error = new ApiError(
+    status,
+    'malformed_request',
+    fault.message,
+    'Send valid HTTP, with headers under 16 kB.',
+  );
+  const head = [
+    `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
+    `X-Pm-Request-Id: ${requestId}`,
+    `X-Pm-Instance: ${instance}`,
+    'Access-Control-Allow-Origin: *',
+    'Content-Type: application/json; charset=utf-8',
+    'Connection: close',
+  ];
+  socket.end(`${head.join('\r\n')}\r\n\r\n${JSON.stringify(error.toBody(requestId))}`, () =>
+    socket.destroy(),
+  );
+}

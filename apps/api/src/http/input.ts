@@ -1,0 +1,75 @@
+import { MAX_NESTING } from '@pushmesh/contracts';
+import type { z } from 'zod';
+import { ApiError, invalidField } from './errors.ts';
+
+const fieldName = (path: PropertyKey[]) =>
+  path
+    .map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step).slice(0, 64)}`))
+    .join('')
+    .replace(/^\./, '');
+
+const isStorable = (text: string) => !text.includes('\0') && text.isWellFormed();
+
+/** Refuses what Postgres cannot store, and nesting that would overflow a stack. */
+export function checkStorable(value: unknown, path: PropertyKey[] = []): void {
+  if (typeof value === 'string') {
+    if (isStorable(value)) return;
+    const field = fieldName(path).toWellFormed();
+    throw new ApiError(
+      400,
+      'invalid_text',
+      `${field} holds a NUL or a lone surrogate`,
+      'Send valid Unicode.',
+      field,
+    );
+  }
+  if (typeof value !== 'object' || value === null) return;
+  if (path.length >= MAX_NESTING) {
+    const field = String(path[0]);
+    throw new ApiError(
+      400,
+      'too_deep',
+      `${field} is nested deeper than ${MAX_NESTING} levels`,
+      'Flatten it.',
+      field,
+    );
+  }
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    path.push(key);
+    checkStorable(key, path);
+    checkStorable((value as Record<PropertyKey, unknown>)[key], path);
+    path.pop();
+  }
+}
+
+function describe(issue: z.core.$ZodIssue, given: unknown): ApiError {
+  const field = fieldName(issue.path);
+  const value = issue.path.reduce(
+    (inner, step) => (inner as Record<PropertyKey, unknown> | undefined)?.[step],
+    given,
+  );
+  const problem =
+    value === undefined && issue.code !== 'custom'
+      ? 'is required'
+      : issue.code === 'invalid_key'
+        ? `is not a valid key (${issue.message})`
+        : issue.message.replace(/^Invalid (input|option): /, '');
+  return field
+    ? invalidField(field, `${field}: ${problem}`)
+    : invalidField('body', problem, 'Send a JSON object.');
+}
+
+/** The parsed value, or the refusal that names the first thing wrong with it. */
+export function tryParse<Schema extends z.ZodType>(
+  schema: Schema,
+  given: unknown,
+): z.output<Schema> | ApiError {
+  const parsed = schema.safeParse(given);
+  return parsed.success ? parsed.data : describe(parsed.error.issues[0] as z.core.$ZodIssue, given);
+}
+
+export function parse<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const parsed = tryParse(schema, given);
+  if (parsed instanceof ApiError) throw parsed;
+  return parsed;
+}

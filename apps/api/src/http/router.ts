@@ -1,0 +1,93 @@
+import { fullPath, MAX_BODY_BYTES, type Route } from '@pushmesh/contracts';
+import type { App } from '@pushmesh/store';
+import express, { type Express, type Request, type Response } from 'express';
+import type { z } from 'zod';
+import type { Context } from '../context.ts';
+import { authenticate, authorize, resolveApp, type Caller } from './caller.ts';
+import { createDeviceLimit } from './device-limit.ts';
+import { invalidField, notFound } from './errors.ts';
+import { checkStorable, parse } from './input.ts';
+import { sendJson } from './respond.ts';
+
+type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;
+
+/** A request that has passed the checks which its route declares. */
+export interface Call<Declared extends Route> {
+  params: Parsed<Declared['params']>;
+  query: Parsed<Declared['query']>;
+  body: Parsed<Declared['body']>;
+  app: Declared['access'] extends { kind: 'app' | 'device' } ? App : undefined;
+  caller: Caller;
+  request: Request;
+  response: Response;
+  /** Counts a keyless call towards the rate limit. Only a route with `limitsItself` calls it. */
+  limit(this: void): Promise<void>;
+}
+
+/** Returns the answer's body. One that has answered through `response` itself returns nothing. */
+export type Handler<Declared extends Route> = (
+  call: Call<Declared>,
+) => Promise<z.output<Declared['response']> | undefined>;
+
+export type Router = <Declared extends Route>(
+  route: Declared,
+  handler: Handler<Declared>,
+  options?: { limitsItself: boolean },
+) => void;
+
+// Whatever the content type says: `curl -d` and `sendBeacon` do not call their JSON by its name.
+const jsonParser = express.json({ limit: MAX_BODY_BYTES, type: () => true });
+
+async function readBody(request: Request, response: Response): Promise<Record<string, unknown>> {
+  await new Promise<void>((resolve, reject) =>
+    jsonParser(request, response, (error?: unknown) => (error ? reject(error) : resolve())),
+  );
+  const body = (request.body ??= {}) as Record<string, unknown>;
+  if (Array.isArray(body)) throw invalidField('body', 'The body must be a JSON object, not a list');
+  checkStorable(body);
+  return body;
+}
+
+function readParams(route: Route, request: Request) {
+  if (!route.params) return undefined;
+  checkStorable(request.params);
+  const parsed = route.params.safeParse(request.params);
+  if (parsed.success) return parsed.data;
+  throw notFound(`${String(parsed.error.issues[0]?.path[0])}: it is malformed`);
+}
+
+export function createRouter(server: Express, context: Context): Router {
+  const limitDevice = createDeviceLimit(context);
+
+  return (route, handler, options) => {
+    const forApp = route.access.kind === 'app' || route.access.kind === 'device';
+
+    server[route.method](fullPath(route), async (request, response) => {
+      const caller = await authenticate(context, request.headers.authorization);
+      authorize(caller, route.access);
+
+      const body = route.body ? await readBody(request, response) : {};
+      const { query } = request;
+      checkStorable(query);
+      const params = readParams(route, request);
+      const named = [request.params.app_id, body.app_id, query.app_id];
+      const app = forApp ? await resolveApp(context, caller, named) : undefined;
+
+      const limit = async () =>
+        app && caller.kind === 'anonymous' ? limitDevice(request, app.id) : undefined;
+      if (!options?.limitsItself) await limit();
+
+      const answer = await handler({
+        params,
+        query: route.query && parse(route.query, query),
+        body: route.body && parse(route.body, body),
+        app,
+        caller,
+        request,
+        response,
+        limit,
+      } as Call<typeof route>);
+      if (answer !== undefined) sendJson(response, route.status ?? 200, answer);
+    });
+  };
+}

@@ -1,0 +1,107 @@
+import {
+  explainOutcome,
+  getDelivery,
+  listDeliveries,
+  pickLanguage,
+  unixSeconds,
+  type DeliveryView,
+} from '@pushmesh/contracts';
+import {
+  findDevice,
+  findNotificationsById,
+  findRecentNotificationIds,
+  readHistory,
+  readOutcome,
+  type App,
+  type Device,
+  type Notification,
+} from '@pushmesh/store';
+import type { Context } from '../context.ts';
+import { notFound } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+import { requireNotification } from './read.ts';
+
+const RECENT_PUSHES = 50;
+
+type History = Awaited<ReturnType<typeof readHistory>>;
+
+/** Why a device is in none of a notification's chunks. */
+function absence(notification: Notification, retainedSince: Date) {
+  if (notification.planCursor !== null) return { status: 'pending', reason: null };
+  if (notification.sendAfter < retainedSince) return { status: 'skipped', reason: 'past_retention' };
+  return {
+    status: 'skipped',
+    reason: notification.canceledAt && !notification.startedAt ? 'cancelled' : 'not_in_audience',
+  };
+}
+
+function deliveryView(
+  notification: Notification,
+  device: Device,
+  history: History,
+  retainedSince: Date,
+): DeliveryView {
+  const passages = history.passages.filter(({ notificationId }) => notificationId === notification.id);
+  const steps = passages.flatMap(({ outcome, at }) =>
+    outcome ? { at: at.toISOString(), ...readOutcome(outcome) } : [],
+  );
+  const waiting = passages.find(({ outcome }) => outcome === null);
+  // "moved" and "held" only hand a device on to another chunk: no answer came with them.
+  const answers = steps.filter(({ status }) => status !== 'moved' && status !== 'held');
+  const { status, reason } = waiting
+    ? { status: 'pending', reason: steps.findLast((step) => step.reason)?.reason ?? null }
+    : (answers.findLast((step) => step.status !== 'retry') ?? absence(notification, retainedSince));
+  const receiptAt = (type: string) =>
+    history.receipts
+      .find((receipt) => receipt.notificationId === notification.id && receipt.type === type)
+      ?.createdAt.toISOString() ?? null;
+  return {
+    notification_id: notification.id,
+    player_id: device.id,
+    status: status as DeliveryView['status'],
+    reason,
+    explanation: explainOutcome(status, reason),
+    attempts: answers.filter((step) => step.status !== 'skipped' && step.reason !== 'expired'),
+    next_attempt_at: waiting?.at.toISOString() ?? null,
+    received_at: receiptAt('delivery.received'),
+    clicked_at: receiptAt('delivery.clicked'),
+  };
+}
+
+export function addDeliveryRoutes(router: Router, { db, settings }: Context): void {
+  const retainedSince = () => new Date(Date.now() - settings.PUSHMESH_RETENTION_DAYS * 86_400_000);
+
+  async function requireDevice(app: App, id: string) {
+    const device = await findDevice(db, app.id, id);
+    if (!device) throw notFound('player');
+    return device;
+  }
+
+  router(getDelivery, async ({ app, params }) => {
+    const notification = await requireNotification(db, app, params.id);
+    const device = await requireDevice(app, params.player_id);
+    return deliveryView(
+      notification,
+      device,
+      await readHistory(db, device, [notification.id]),
+      retainedSince(),
+    );
+  });
+
+  router(listDeliveries, async ({ app, params }) => {
+    const device = await requireDevice(app, params.id);
+    const ids = await findRecentNotificationIds(db, device, RECENT_PUSHES);
+    const [notifications, history] = await Promise.all([
+      findNotificationsById(db, ids),
+      readHistory(db, device, ids),
+    ]);
+    return {
+      notifications: notifications.map((notification) => ({
+        ...deliveryView(notification, device, history, retainedSince()),
+        name: notification.name,
+        text: pickLanguage(notification.content.contents, device.language) ?? null,
+        queued_at: unixSeconds(notification.createdAt),
+      })),
+    };
+  });
+}

@@ -1,0 +1,54 @@
+import { cancelNotification, getNotification, listNotifications } from '@pushmesh/contracts';
+import {
+  cancelUnsent,
+  findNotification,
+  findNotifications,
+  notificationView,
+  readConfirmationMode,
+  type App,
+  type Queryable,
+} from '@pushmesh/store';
+import type { Context } from '../context.ts';
+import type { Caller } from '../http/caller.ts';
+import { ApiError, notFound } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+
+export async function requireNotification(db: Queryable, app: App, id: string) {
+  const notification = await findNotification(db, app.id, id);
+  if (!notification) throw notFound('notification');
+  return notification;
+}
+
+export function addNotificationRoutes(router: Router, context: Context): void {
+  const { db } = context;
+
+  /** Polling and webhooks exclude each other for an integration, though not for a person. */
+  async function requirePolling(app: App, caller: Caller) {
+    if (caller.kind !== 'key' || (await readConfirmationMode(db, app.id)) === 'poll') return;
+    throw new ApiError(
+      403,
+      'webhook_mode',
+      'This app gets its confirmations by webhook, so notifications cannot be polled',
+      'Read GET /api/v1/notifications/stats, or switch back with PUT /api/v1/confirmacoes {"modo": "consulta"}.',
+    );
+  }
+
+  router(listNotifications, async ({ app, caller, query }) => {
+    await requirePolling(app, caller);
+    const { notifications, total } = await findNotifications(db, app.id, query);
+    const { offset, limit } = query;
+    return { total_count: total, offset, limit, notifications: notifications.map(notificationView) };
+  });
+
+  router(getNotification, async ({ app, caller, params }) => {
+    await requirePolling(app, caller);
+    return notificationView(await requireNotification(db, app, params.id));
+  });
+
+  router(cancelNotification, async ({ app, params }) => {
+    await requireNotification(db, app, params.id);
+    await cancelUnsent(db, params.id);
+    context.queues.announce(app, 'notification.completed');
+    return { success: true };
+  });
+}

@@ -1,0 +1,125 @@
+import { randomUUIDv7 } from 'node:crypto';
+import { lanes, sendNotification, type SendAnswer } from '@pushmesh/contracts';
+import {
+  acceptNotifications,
+  CHUNK_DEVICES,
+  findStoredAnswers,
+  groupCommit,
+  groupMembers,
+  hashIdempotencyKey,
+  splitIntoChunks,
+  type Acceptance,
+  type App,
+  type NewNotification,
+  type StoredAnswer,
+} from '@pushmesh/store';
+import { requireSimulator } from '../apps/sandbox.ts';
+import type { Context } from '../context.ts';
+import { hashRequest, replay } from '../http/idempotency.ts';
+import { requestIdOf } from '../http/respond.ts';
+import type { Call, Router } from '../http/router.ts';
+import { checkContent, readContent } from './content.ts';
+import { readDryRun, readPriority, readTiming } from './options.ts';
+import { createReachFinder, explainNobody, type Reach } from './reach.ts';
+import { describeTarget, readAudience, readTargetKind } from './target.ts';
+import { checkUnknownFields } from './unknown-fields.ts';
+
+type SendCall = Call<typeof sendNotification>;
+
+function readIdempotency({ app, body, request }: SendCall) {
+  const key = request.get('Idempotency-Key') || body.idempotency_key || body.external_id;
+  if (!key) return undefined;
+  return {
+    keyHash: hashIdempotencyKey(app.id, 'notifications', key),
+    requestHash: hashRequest(request.body as object),
+  };
+}
+
+async function readNotification({ db }: Context, { app, body, request, response }: SendCall) {
+  const warnings = checkUnknownFields(request.body as Record<string, unknown>);
+  const kind = readTargetKind(body);
+  const audience = await readAudience(db, app.id, kind, body);
+  const content = await readContent(db, app, body);
+  warnings.push(...checkContent(app, content, audience.deviceTypes));
+  const notification: Omit<NewNotification, 'estimate'> = {
+    id: randomUUIDv7(),
+    appId: app.id,
+    requestId: requestIdOf(response),
+    name: body.name,
+    externalId: body.external_id,
+    content,
+    audience,
+    target: describeTarget(kind, body),
+    ...readPriority(request.get('X-Pm-Priority'), body, audience.kind !== 'rule'),
+    ...readTiming(body, new Date()),
+  };
+  return { notification, warnings: warnings.length > 0 ? warnings : undefined };
+}
+
+/** A small send that is due now is cut into chunks here, which spares it the trip through the planner. */
+function chunksIfSmall(app: App, notification: NewNotification, { members }: Reach) {
+  const timed =
+    notification.sendAfter || notification.throttlePerMinute || notification.localTimeSeconds !== null;
+  if (!members || members.length > CHUNK_DEVICES || timed) return undefined;
+  return splitIntoChunks(
+    { ...notification, bulk: false, fcmMaxPerSecond: app.fcmMaxPerSecond },
+    groupMembers(members),
+  );
+}
+
+export function addSendRoute(router: Router, context: Context): void {
+  const { db, queues, log } = context;
+  const findReach = createReachFinder(db);
+  const findAnswer = groupCommit((keyHashes: string[]) => findStoredAnswers(db, keyHashes));
+  const accept = groupCommit((acceptances: Acceptance[]) => acceptNotifications(db, acceptances));
+
+  function wakeDispatcher({ notification: { appId, lane, sendAfter }, chunks }: Acceptance) {
+    if (!chunks && !sendAfter) queues.wakeDispatcher({ kind: 'plan', appId, lane });
+    for (const { provider, outcome } of chunks ?? []) {
+      if (!outcome) queues.wakeDispatcher({ kind: 'send', appId, lane, provider, bulk: false });
+    }
+  }
+
+  router(sendNotification, async (call) => {
+    const { app, body, request, response } = call;
+    const dryRun = readDryRun(request.get('X-Dry-Run'), body);
+    // Before anything that depends on stored data: a repeat gets its answer even if its template is gone.
+    const idempotency = dryRun ? undefined : readIdempotency(call);
+    const first = idempotency && (await findAnswer(idempotency.keyHash));
+    if (first) return replay<SendAnswer>(response, first, idempotency.requestHash);
+
+    const { notification: draft, warnings } = await readNotification(context, call);
+    const reach = await findReach(app.id, draft.audience, dryRun);
+    const { recipients, errors } = reach;
+    const headers = {
+      'X-Pm-Lane': String(lanes.indexOf(draft.lane)),
+      'X-Pm-Recipients-Exato': String(reach.exact),
+    };
+    response.set(headers);
+    if (dryRun) return { id: '', recipients, dry_run: true, errors, warnings };
+    if (recipients === 0 && !draft.sendAfter) {
+      const explain = { ...explainNobody(reach), request_id: draft.requestId };
+      return { id: '', recipients, errors: ['All included players are not subscribed'], explain, warnings };
+    }
+
+    if (app.sandbox) requireSimulator(context);
+    const notification = { ...draft, estimate: recipients };
+    const answer = { id: notification.id, recipients, external_id: body.external_id, errors, warnings };
+    const acceptance = {
+      notification,
+      chunks: chunksIfSmall(app, notification, reach),
+      answer: idempotency && { ...idempotency, appId: app.id, headers, body: JSON.stringify(answer) },
+    };
+    if (!(await accept(acceptance)) && idempotency) {
+      const winner = (await findAnswer(idempotency.keyHash)) as StoredAnswer;
+      return replay<SendAnswer>(response, winner, idempotency.requestHash);
+    }
+    wakeDispatcher(acceptance);
+    const level = acceptance.chunks ? 'debug' : 'info';
+    log[level](
+      { requestId: draft.requestId, appId: app.id, notificationId: draft.id, recipients },
+      'accepted',
+    );
+    return answer;
+  });
+}

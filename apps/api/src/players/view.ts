@@ -1,0 +1,32 @@
+import { unixSeconds, type PlayerView } from '@pushmesh/contracts';
+import type { Device } from '@pushmesh/store';
+
+export const playerView = (device: Device): PlayerView => ({
+  id: device.id,
+  app_id: device.appId,
+  identifier: device.token,
+  identifier_type: device.installationId ? 'fid' : 'token',
+  device_type: device.deviceType,
+  transporte: device.provider,
+  external_user_id: device.externalUserId,
+  notification_types: device.notificationTypes,
+  invalid_identifier: !device.subscribed,
+  dead_token: device.deadAt && { reason: device.deadReason ?? '', at: unixSeconds(device.deadAt) },
+  tags: device.tags,
+  language: device.language,
+  timezone: device.timezone,
+  timezone_id: device.timezoneId,
+  country: device.country,
+  device_model: device.model,
+  device_os: device.os,
+  fabricante: device.manufacturer,
+  app_version: device.appVersion,
+  game_version: device.appVersion,
+  sdk_versao: device.sdkVersion,
+  test_type: device.testType,
+  android_delivery: device.dataOnly ? 'data' : 'notification',
+  session_count: device.sessionCount,
+  created_at: unixSeconds(device.createdAt),
+  last_active: unixSeconds(device.lastActiveAt),
+  updated_at: device.updatedAt.toISOString(),
+});

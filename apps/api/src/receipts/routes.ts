@@ -1,0 +1,44 @@
+import { timingSafeEqual } from 'node:crypto';
+import { sendReceipt } from '@pushmesh/contracts';
+import { receiptProof } from '@pushmesh/providers';
+import { findDevice, groupCommit, recordReceipts, type Receipt } from '@pushmesh/store';
+import type { Context } from '../context.ts';
+import { ApiError, notFound } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+
+export function addReceiptRoute(router: Router, context: Context): void {
+  const { db, settings } = context;
+  const record = groupCommit((receipts: Receipt[]) =>
+    recordReceipts(db, receipts, settings.PUSHMESH_RETENTION_DAYS),
+  );
+
+  router(
+    sendReceipt,
+    async ({ app, body, limit }) => {
+      const { notification_id: notificationId, player_id: deviceId } = body;
+      const [given, proof] = [
+        Buffer.from(body.rcpt),
+        Buffer.from(receiptProof(app, notificationId, deviceId)),
+      ];
+      if (given.length !== proof.length || !timingSafeEqual(given, proof)) {
+        await limit();
+        if (!(await findDevice(db, app.id, deviceId))) throw notFound('player');
+        const message = 'rcpt is not the proof of this notification and player';
+        throw new ApiError(403, 'wrong_proof', message, "Send the push's pm_rcpt unchanged.", 'rcpt');
+      }
+
+      const result = await record({
+        appId: app.id,
+        notificationId,
+        deviceId,
+        clicked: body.evento === 'clique',
+      });
+      // A campaign brings a whole carrier's first receipts from one address, so those are never limited.
+      if (result === 'recorded') context.queues.announce(app, 'delivery.received', 'delivery.clicked');
+      else await limit();
+      if (result === 'no_device') throw notFound('player');
+      return { ok: true };
+    },
+    { limitsItself: true },
+  );
+}

@@ -1,0 +1,26 @@
+import { addKeyRoutes } from './apps/keys.ts';
+import { addAppRoutes } from './apps/routes.ts';
+import type { Context } from './context.ts';
+import type { Router } from './http/router.ts';
+import { addDeliveryRoutes } from './notifications/deliveries.ts';
+import { addNotificationRoutes } from './notifications/read.ts';
+import { addSendRoute } from './notifications/send.ts';
+import { addStatsRoute } from './notifications/stats.ts';
+import { addPlayerRoutes } from './players/routes.ts';
+import { addReceiptRoute } from './receipts/routes.ts';
+import { addSegmentRoutes } from './segments/routes.ts';
+import { addTemplateRoutes } from './templates/routes.ts';
+
+/** Express tries routes in order: the busiest come first, and a fixed path before one with an id. */
+export function addRoutes(router: Router, context: Context): void {
+  addReceiptRoute(router, context);
+  addSendRoute(router, context);
+  addPlayerRoutes(router, context);
+  addStatsRoute(router, context);
+  addNotificationRoutes(router, context);
+  addDeliveryRoutes(router, context);
+  addSegmentRoutes(router, context);
+  addTemplateRoutes(router, context);
+  addAppRoutes(router, context);
+  addKeyRoutes(router, context);
+}

@@ -1,0 +1,55 @@
+import { createServer } from 'node:http';
+import { pingDatabase } from '@pushmesh/store';
+import cors from 'cors';
+import express from 'express';
+import type { Context } from './context.ts';
+import { answerError, answerUnreadable, ApiError } from './http/errors.ts';
+import { exposedHeaders, identify, sendJson } from './http/respond.ts';
+import { createRouter } from './http/router.ts';
+import { addRoutes } from './routes.ts';
+
+const DRAIN_MS = 20_000;
+
+export function createApiServer(context: Context) {
+  const app = express()
+    .disable('x-powered-by')
+    .disable('etag')
+    .set('trust proxy', context.settings.PUSHMESH_TRUST_PROXY);
+
+  app.use(
+    identify,
+    cors({ maxAge: 3600, exposedHeaders, methods: 'GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS' }),
+  );
+  addRoutes(createRouter(app, context), context);
+  app.get('/healthz', (_, response) => sendJson(response, 200, { ok: true }));
+  // Redis is not asked: the api works without it.
+  app.get('/readyz', async (_, response) => {
+    await pingDatabase(context.db);
+    sendJson(response, 200, { ok: true });
+  });
+  app.use(({ method, path }) => {
+    throw new ApiError(
+      404,
+      'no_such_route',
+      `There is no route ${method} ${path}`,
+      'Routes are under /api/v1.',
+    );
+  });
+  app.use(answerError(context.log));
+
+  // Longer than a load balancer's usual 60 s, so that it is the one to close an idle connection.
+  const server = createServer({ keepAliveTimeout: 65_000 }, app).on('clientError', answerUnreadable);
+
+  /** Answers the requests in hand, closing each connection as it falls idle. */
+  async function drain() {
+    const closed = new Promise((resolve) => server.close(resolve));
+    server.prependListener('request', (_, response) => response.setHeader('Connection', 'close'));
+    const closeIdle = setInterval(() => server.closeIdleConnections(), 50);
+    const giveUp = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+    await closed;
+    clearInterval(closeIdle);
+    clearTimeout(giveUp);
+  }
+
+  return { server, drain };
+}

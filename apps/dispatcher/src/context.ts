@@ -1,0 +1,17 @@
+import type { Producers } from '@pushmesh/queues';
+import type { Cache, Logger } from '@pushmesh/runtime';
+import type { App, Store } from '@pushmesh/store';
+import type { DispatcherSettings } from './settings.ts';
+
+export interface Context extends Store {
+  settings: DispatcherSettings;
+  log: Logger;
+  queues: Producers;
+  apps: Cache<App>;
+}
+
+export async function requireApp({ apps }: Context, id: string): Promise<App> {
+  const app = await apps.get(id);
+  if (!app) throw new Error(`work is waiting for the app ${id}, which does not exist`);
+  return app;
+}

@@ -1,0 +1,32 @@
+import type { ChunkSource } from '@pushmesh/contracts';
+import type { Outcome } from '@pushmesh/providers';
+import type { App, ClaimedChunk, CredentialState, Member } from '@pushmesh/store';
+import type { Connection } from './connections.ts';
+import type { Result } from './judge.ts';
+import type { Sendable } from './notifications.ts';
+
+/** One device in one chunk. It is settled once it has a provider's `outcome` or a `result` of our own. */
+export interface Delivery {
+  seq: number;
+  /** Undefined if the device has been deleted. */
+  member: Member | undefined;
+  outcome: Outcome | undefined;
+  result: Result | undefined;
+}
+
+export interface OpenChunk extends Omit<ClaimedChunk, 'seqs'> {
+  notification: Sendable;
+  deliveries: Delivery[];
+}
+
+/** The chunks of one claim, from loading to the last record. */
+export interface Batch {
+  app: App;
+  source: ChunkSource;
+  lease: string;
+  credential: CredentialState;
+  connection: Connection;
+  /** The devices were read after this moment, so one that registers later is newer than what is sent to. */
+  startedAt: Date;
+  chunks: OpenChunk[];
+}

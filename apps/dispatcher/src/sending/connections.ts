@@ -1,0 +1,57 @@
+import type { ProviderName } from '@pushmesh/contracts';
+import {
+  createProvider,
+  providerHosts,
+  simulatorCredential,
+  type Credential,
+  type Provider,
+} from '@pushmesh/providers';
+import type { App, CredentialState } from '@pushmesh/store';
+import { LRUCache } from 'lru-cache';
+import type { Context } from '../context.ts';
+import { newHealth, type Health } from './health.ts';
+
+/** One version of one credential, as this process uses it. */
+export interface Connection {
+  version: number;
+  /** Undefined if the app cannot send through this provider. */
+  provider: Promise<Provider | undefined>;
+  health: Health;
+}
+
+export function createConnections({ vault, settings }: Context) {
+  const connections = new LRUCache<string, Connection>({
+    max: 5000,
+    dispose: (connection) => void connection.provider.then((provider) => provider?.close()).catch(() => {}),
+  });
+
+  async function connect(app: App, name: ProviderName, sealed: string | null) {
+    const hosts = providerHosts(settings, app.sandbox);
+    const credential =
+      app.sandbox && name !== 'webpush'
+        ? await simulatorCredential(name)
+        : sealed && (JSON.parse(vault.open(sealed)) as Credential);
+    return hosts && credential ? createProvider(credential, hosts) : undefined;
+  }
+
+  /** `state` has just been read, so a replaced credential is used from the very next chunk. */
+  return (app: App, name: ProviderName, state: CredentialState): Connection => {
+    const key = `${app.id} ${name}`;
+    let connection = connections.get(key);
+    if (!connection || connection.version < state.version) {
+      connection = {
+        version: state.version,
+        provider: connect(app, name, state.sealed),
+        health: newHealth(),
+      };
+      connections.set(key, connection);
+    }
+    if (state.succeededAgoMs !== null && connection.version === state.version) {
+      connection.health.succeededAt = Math.max(
+        connection.health.succeededAt,
+        Date.now() - state.succeededAgoMs,
+      );
+    }
+    return connection;
+  };
+}

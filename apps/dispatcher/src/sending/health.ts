@@ -1,0 +1,48 @@
+import type { Outcome } from '@pushmesh/providers';
+
+const MINUTE_MS = 60_000;
+const WIDESPREAD_TOKENS = 100;
+const WIDESPREAD_MS = 5 * MINUTE_MS;
+
+/** What one process has lately seen of one credential. */
+export interface Health {
+  succeededAt: number;
+  /** When each of the last tokens was doubted, oldest first. */
+  doubted: Map<number, number>;
+}
+
+export const newHealth = (): Health => ({ succeededAt: -Infinity, doubted: new Map() });
+
+export function observe(health: Health, seq: number, outcome: Outcome, now: number): void {
+  if (outcome.kind === 'accepted') health.succeededAt = now;
+  if (
+    outcome.kind === 'suspect' ||
+    outcome.kind === 'mismatch' ||
+    (outcome.kind === 'dead' && outcome.doubtful)
+  ) {
+    health.doubted.delete(seq);
+    health.doubted.set(seq, now);
+    if (health.doubted.size > WIDESPREAD_TOKENS)
+      health.doubted.delete(health.doubted.keys().next().value as number);
+  }
+}
+
+export interface Standing {
+  /** It has worked for some token in the last day, so a suspect token is itself to blame. */
+  proven: boolean;
+  /** Many tokens are refused and none accepted, which points at the credential. */
+  widespread: boolean;
+}
+
+export function standingOf({ succeededAt, doubted }: Health, now: number): Standing {
+  const oldestDoubt =
+    doubted.size === WIDESPREAD_TOKENS ? (doubted.values().next().value as number) : -Infinity;
+  return {
+    proven: now - succeededAt < 24 * 60 * MINUTE_MS,
+    widespread: now - oldestDoubt < WIDESPREAD_MS && now - succeededAt >= WIDESPREAD_MS,
+  };
+}
+
+/** A failing credential is tried again soon at first, then ever more rarely. */
+export const holdMsAfter = (failingForMs: number) =>
+  Math.min(Math.max(failingForMs / 4, 10_000), 5 * MINUTE_MS);

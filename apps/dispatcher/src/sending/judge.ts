@@ -1,0 +1,56 @@
+import type { Outcome } from '@pushmesh/providers';
+import { backoffMs } from '@pushmesh/runtime';
+import type { Standing } from './health.ts';
+
+/** What becomes of a device in a chunk. The first four are final; the others hand it on to a new chunk. */
+export type Result =
+  | { status: 'successful' }
+  | { status: 'failed' | 'errored' | 'skipped'; reason: string }
+  | { status: 'retry'; reason: string; delayMs: number; held?: true }
+  /** Not tried, because the credential is on hold. */
+  | { status: 'held'; reason: string; delayMs: number }
+  /** Still in flight; or, with `provider`, registered with another provider by now. */
+  | { status: 'moved'; provider?: string };
+
+export interface Situation extends Standing {
+  attempt: number;
+  /** A time to live of 0 allows no second try. */
+  onlyAttempt: boolean;
+  holdMs: number;
+  random: number;
+}
+
+const successful = { status: 'successful' } as const;
+const LONGEST_BACKOFF_MS = 15 * 60_000;
+
+/** Only a clear answer costs a token: where our configuration could be the cause, the token stays. */
+export function judge(outcome: Outcome, situation: Situation): Result {
+  if (outcome.kind === 'accepted') return successful;
+  const { reason } = outcome;
+  const { proven, widespread, attempt, random } = situation;
+  const errored = { status: 'errored', reason } as const;
+  const later = (delayMs: number, held?: true): Result =>
+    situation.onlyAttempt
+      ? errored
+      : { status: 'retry', reason, delayMs: Math.ceil(delayMs / 100) * 100, held };
+  // A little after the hold, so that the chunks which have not been tried yet go first.
+  const afterHold = () => later(situation.holdMs + 1000, true);
+
+  switch (outcome.kind) {
+    case 'dead':
+      return outcome.doubtful && widespread ? errored : { status: 'failed', reason };
+    case 'suspect':
+      return proven && !widespread ? { status: 'failed', reason } : errored;
+    case 'mismatch':
+      return widespread ? afterHold() : errored;
+    case 'refused':
+      return errored;
+    case 'credential':
+      return afterHold();
+    case 'retry': {
+      const firstMs = Math.min(Math.max(outcome.afterMs, 1000), 10_000);
+      const askedMs = outcome.afterMs * (1 + random / 4);
+      return later(Math.max(askedMs, backoffMs(attempt, firstMs, LONGEST_BACKOFF_MS, random)));
+    }
+  }
+}

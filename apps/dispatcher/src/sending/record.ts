@@ -1,0 +1,61 @@
+import {
+  advancePace,
+  groupCommit,
+  holdChunks,
+  markCredentialFailing,
+  markCredentialWorking,
+  recordChunks,
+  recordTokenVerdicts,
+  resumeIfReplaced,
+  type ChunkRecord,
+} from '@pushmesh/store';
+import type { Context } from '../context.ts';
+import type { Batch } from './batch.ts';
+import { slowDown } from './pacing.ts';
+import type { Tally } from './tally.ts';
+
+/** Other replicas need to know only roughly when a credential last worked. */
+const SUCCESS_REPORT_MS = 30_000;
+
+/** Returns the function that stores a tally. Each step can safely be run again, should a later one fail. */
+export function createRecorder({ db, queues, log }: Context) {
+  const recordTogether = groupCommit(async (groups: ChunkRecord[][]) => {
+    const completedApps = await recordChunks(db, groups.flat());
+    return groups.map(() => completedApps);
+  });
+
+  async function reportHealth({ app, source, credential, connection }: Batch, tally: Tally) {
+    const key = { appId: app.id, provider: source.provider, version: connection.version };
+    const { refusal, alert, holdMs } = tally;
+    const unreported =
+      credential.heldForMs !== null || (credential.succeededAgoMs ?? Infinity) > SUCCESS_REPORT_MS;
+    if (tally.statuses.has('successful') && !refusal && unreported) await markCredentialWorking(db, key);
+
+    const reason = refusal ?? (credential.failingReason ? undefined : alert);
+    if (reason) {
+      await markCredentialFailing(db, key, reason, refusal ? holdMs : null);
+      log.warn({ ...key, reason }, 'credential failing');
+      queues.announce(app, 'credential.failing');
+    }
+    if (refusal || tally.statuses.has('held'))
+      await holdChunks(db, key, refusal ? holdMs : (credential.heldForMs ?? 0));
+    for (const notificationId of tally.mismatched) await holdChunks(db, key, holdMs, notificationId);
+    if (tally.slowDown && app.fcmProject && source.provider === 'fcm')
+      await advancePace(db, app.fcmProject, slowDown);
+  }
+
+  return async (batch: Batch, tally: Tally): Promise<void> => {
+    const { app, source, connection } = batch;
+    // The counters come last, so that whoever sees a notification complete also sees its dead tokens.
+    await reportHealth(batch, tally);
+    if (tally.verdicts.length > 0) {
+      await recordTokenVerdicts(db, tally.verdicts);
+      queues.announce(app, 'player.unsubscribed');
+    }
+    const completedApps = await recordTogether(tally.records);
+    if (completedApps.includes(app.id)) queues.announce(app, 'notification.completed');
+    if (tally.records.some(({ followUps }) => followUps.some(({ held }) => held))) {
+      await resumeIfReplaced(db, { appId: app.id, provider: source.provider, version: connection.version });
+    }
+  };
+}

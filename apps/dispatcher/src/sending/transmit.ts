@@ -1,0 +1,85 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import {
+  composeMessage,
+  fitMessage,
+  receiptProof,
+  type Envelope,
+  type Provider,
+  type Send,
+} from '@pushmesh/providers';
+import type { Member } from '@pushmesh/store';
+import type { Batch, OpenChunk } from './batch.ts';
+
+/** Rendering Liquid must not keep other sends' answers waiting for longer than this. */
+const BUSY_MS = 5;
+
+/** Returns how to send this chunk's push to a member, or undefined if its text cannot be made. */
+function sendsFor(
+  { app, source }: Batch,
+  chunk: OpenChunk,
+  provider: Provider,
+): (member: Member) => Send | undefined {
+  const { content, fillFor, ttlSeconds } = chunk.notification;
+  const envelope: Envelope = {
+    notificationId: chunk.notificationId,
+    oneSignalPayload: app.onesignalPayload,
+    priority: source.lane === 'transactional' ? 'high' : 'normal',
+    ttlSeconds: ttlSeconds && Math.min(ttlSeconds, Math.ceil(chunk.expiresInMs / 1000)),
+  };
+  if (fillFor) {
+    return (member) => {
+      try {
+        const message = composeMessage(content, envelope, member.language, fillFor(member));
+        if (message.body?.trim() === '' && !message.title?.trim()) return undefined;
+        return provider.prepare(fitMessage(message, source.provider), source);
+      } catch {
+        return undefined;
+      }
+    };
+  }
+  const byLanguage = new Map<string | null, Send>();
+  return ({ language }) => {
+    let send = byLanguage.get(language);
+    if (!send)
+      byLanguage.set(
+        language,
+        (send = provider.prepare(composeMessage(content, envelope, language), source)),
+      );
+    return send;
+  };
+}
+
+/** Sends every delivery that has no result yet. Each gets its outcome as it comes, and then all are done. */
+export async function transmit(batch: Batch, provider: Provider): Promise<void> {
+  const { promise: answered, resolve } = Promise.withResolvers<void>();
+  let outstanding = 1;
+  const countDown = () => --outstanding === 0 && resolve();
+
+  let busySince = performance.now();
+  // Recording replaces a chunk's list of deliveries, never this copy of it.
+  for (const chunk of batch.chunks.map((each) => ({ ...each }))) {
+    const sendFor = sendsFor(batch, chunk, provider);
+    for (const delivery of chunk.deliveries) {
+      const { member } = delivery;
+      if (delivery.result || !member) continue;
+      const send = sendFor(member);
+      if (send) {
+        outstanding++;
+        void send({ ...member, proof: receiptProof(batch.app, chunk.notificationId, member.id) }).then(
+          (outcome) => {
+            delivery.outcome = outcome;
+            countDown();
+          },
+        );
+      } else {
+        delivery.result = { status: 'errored', reason: 'template_error' };
+      }
+      if (chunk.notification.fillFor && performance.now() - busySince > BUSY_MS) {
+        await nextTurn();
+        busySince = performance.now();
+      }
+    }
+  }
+  countDown();
+  return answered;
+}

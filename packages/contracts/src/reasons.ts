@@ -1,0 +1,24 @@
+const explanations: Record<string, string> = {
+  not_in_audience: 'The device was not in the audience when the send started.',
+  opted_out: 'The device had turned notifications off.',
+  dead_token: 'The provider had already declared its token dead.',
+  capped: "The device had reached the app's frequency cap.",
+  cancelled: "The notification was cancelled before the device's turn.",
+  deleted: 'The device was deleted before its turn.',
+  user_changed: 'The device no longer belonged to the user that the push was for.',
+  expired: 'Its time to live ran out before a provider accepted it.',
+  no_credential: "The app has no credential for the device's provider.",
+  template_error: "The Liquid text failed with this device's tags, or came out empty.",
+  past_retention: 'The record of this delivery is past the retention.',
+};
+
+/** A delivery's status and reason, in plain words. Reasons that are not ours are the provider's own. */
+export function explainOutcome(status: string, reason: string | null): string {
+  if (status === 'successful') return 'The provider accepted the push.';
+  if (status === 'pending')
+    return reason ? `It will be tried again; the last answer was ${reason}.` : 'It waits its turn.';
+  if (reason && Object.hasOwn(explanations, reason)) return explanations[reason] as string;
+  return status === 'failed'
+    ? `The provider says that the token is dead (${reason}), usually because the app was uninstalled.`
+    : `The provider refused the push (${reason}). The token was kept.`;
+}
