@@ -4,3 +4,4 @@ export { certificate, findChromium, onCleanup } from './run.ts';
 export * from './stack.ts';
 export * from './stores.ts';
 export * from './wait.ts';
+export * from './pushes.ts';
