@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
+import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ensureCertificate, type Platform } from '@pushmesh/sandbox';
 import { migrate } from '@pushmesh/store';
@@ -28,6 +29,8 @@ const secret = () => randomBytes(24).toString('hex');
 export async function openBench() {
   await mkdir(DATA_FOLDER, { recursive: true });
   const folder = await mkdtemp(join(DATA_FOLDER, 'run-'));
+  // Also after a crash: a full run holds gigabytes.
+  process.on('exit', () => rmSync(folder, { recursive: true, maxRetries: 5 }));
   const certificate = await ensureCertificate(folder);
   const supervisor = newSupervisor();
   const postgres = await localPostgres(supervisor, join(folder, 'postgres'), secret());
@@ -129,7 +132,6 @@ export async function openBench() {
       await stopStacks();
       sink.stop();
       await supervisor.stop();
-      await rm(folder, { recursive: true });
     },
   };
 }

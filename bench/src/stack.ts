@@ -106,10 +106,12 @@ export class Stack {
     return profile(chosen, folder, profiling.label, work);
   }
 
-  /** Each service's peak memory so far, in MB. */
+  /** Each service's peak memory so far, in MB; of replicas, the highest. */
   peaks(): Record<string, number> {
-    for (const service of this.#stopped ? [] : this.#services)
-      this.#peaks[service.name] = Math.max(this.#peaks[service.name] ?? 0, peakMegabytes(service));
+    for (const service of this.#stopped ? [] : this.#services) {
+      const name = service.name.replace(/-\d+$/, '');
+      this.#peaks[name] = Math.max(this.#peaks[name] ?? 0, peakMegabytes(service));
+    }
     return this.#peaks;
   }
 

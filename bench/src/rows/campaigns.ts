@@ -1,7 +1,7 @@
 import type { Platform } from '@pushmesh/sandbox';
 import type { Product } from '../bench.ts';
 import { perSecond, reach } from '../clock.ts';
-import { BODY, content, TAG_OF_HALF } from '../workload.ts';
+import { BODY, content, playerIdOf, TAG_OF_HALF } from '../workload.ts';
 import { loopPeer, shareOf, type Peer, type Row } from './row.ts';
 
 export const SINK_DELAY_MS = 50;
@@ -36,6 +36,15 @@ export async function campaignRate(product: Product, count: number, variant: Var
   return rate;
 }
 
+/** Where both sides run in the same processes, the first must not pay for warming them. */
+function warmUp(product: Product, size: number) {
+  const ids = Array.from({ length: Math.min(size, 20_000) }, (_, index) => playerIdOf(index));
+  return campaignRate(product, ids.length, {
+    fields: { include_player_ids: ids, priority: 'marketing' },
+    profiled: false,
+  });
+}
+
 const shares = { ios: 1, android: 1, web: 0.1 };
 
 const againstLibraries = (
@@ -63,6 +72,7 @@ const againstPlain = (
   share: shares[platform],
   async setUp(bench, size) {
     const product = await bench.product(platform, size);
+    await warmUp(product, size);
     const plain = () => campaignRate(product, size, { profiled: false });
     return {
       product,
