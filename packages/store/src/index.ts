@@ -21,6 +21,7 @@ export * from './devices/rule-sql.ts';
 export * from './devices/segments.ts';
 export * from './devices/verdicts.ts';
 export * from './errors.ts';
+export * from './feeds/streams.ts';
 export * from './group-commit.ts';
 export * from './migrate.ts';
 export * from './notifications/accept.ts';
