@@ -51,6 +51,8 @@ CREATE TABLE notifications (
   lane text NOT NULL,
   name text,
   external_id text,
+  -- The name of the operator or of the key.
+  sent_by text,
   -- The counters again, by "<device type>:<counter>[:<reason>]".
   breakdown jsonb NOT NULL DEFAULT '{}',
   -- json keeps the order of the languages; jsonb would not.

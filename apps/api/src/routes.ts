@@ -6,6 +6,9 @@ import { addDeliveryRoutes } from './notifications/deliveries.ts';
 import { addNotificationRoutes } from './notifications/read.ts';
 import { addSendRoute } from './notifications/send.ts';
 import { addStatsRoute } from './notifications/stats.ts';
+import { addAccountRoutes } from './operators/accounts.ts';
+import { addOversightRoutes } from './operators/oversight.ts';
+import { addSessionRoutes } from './operators/sessions.ts';
 import { addPlayerRoutes } from './players/routes.ts';
 import { addReceiptRoute } from './receipts/routes.ts';
 import { addSegmentRoutes } from './segments/routes.ts';
@@ -23,4 +26,7 @@ export function addRoutes(router: Router, context: Context): void {
   addTemplateRoutes(router, context);
   addAppRoutes(router, context);
   addKeyRoutes(router, context);
+  addSessionRoutes(router, context);
+  addAccountRoutes(router, context);
+  addOversightRoutes(router, context);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { appParams, integer, name, text, uuid } from './fields.ts';
 import { providerNames } from './platforms.ts';
-import { defineRoute, platformKey, scopes, successBody } from './route.ts';
+import { defineRoute, platformKey, platformOrRole, scopes, successBody } from './route.ts';
 
 /** What the receipt feed and subscriptions may tell about a device. */
 export const dimensions = [
@@ -91,7 +91,7 @@ export const getApp = defineRoute({
   method: 'get',
   path: '/apps/:app_id',
   summary: 'Read an app',
-  access: platformKey,
+  access: platformOrRole('viewer'),
   params: appParams,
   response: appView,
 });
@@ -100,7 +100,7 @@ export const updateApp = defineRoute({
   method: 'put',
   path: '/apps/:app_id',
   summary: 'Change settings or credentials. Fields left out keep their value.',
-  access: platformKey,
+  access: platformOrRole('admin'),
   params: appParams,
   body: appFields,
   response: appView,
@@ -120,7 +120,7 @@ export const createKey = defineRoute({
   method: 'post',
   path: '/apps/:app_id/keys',
   summary: 'Create a key. Without `scopes` it has them all.',
-  access: platformKey,
+  access: platformOrRole('admin'),
   params: appParams,
   body: z.object({ name, scopes: z.array(z.enum(scopes)).min(1).max(100).optional() }),
   response: keyView.extend({ key: z.string() }),
@@ -130,7 +130,7 @@ export const listKeys = defineRoute({
   method: 'get',
   path: '/apps/:app_id/keys',
   summary: 'List the keys that still work',
-  access: platformKey,
+  access: platformOrRole('admin'),
   params: appParams,
   response: z.array(keyView),
 });
@@ -139,7 +139,7 @@ export const deleteKey = defineRoute({
   method: 'delete',
   path: '/apps/:app_id/keys/:key_id',
   summary: 'Revoke a key',
-  access: platformKey,
+  access: platformOrRole('admin'),
   params: appParams.extend({ key_id: uuid }),
   response: successBody,
 });
@@ -148,7 +148,7 @@ export const rotateKey = defineRoute({
   method: 'post',
   path: '/apps/:app_id/keys/rotate',
   summary: "Replace a key (the app's first, unless named) by one with the same name and scopes",
-  access: platformKey,
+  access: platformOrRole('admin'),
   params: appParams,
   body: z.object({ key_id: uuid.optional(), grace_seconds: integer(0, 30 * 86_400).default(0) }),
   response: z.object({ id: z.string(), basic_auth_key: z.string() }),

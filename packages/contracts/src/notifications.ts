@@ -31,6 +31,7 @@ const notificationView = z.looseObject({
   app_id: z.string(),
   name: z.string().nullable(),
   external_id: z.string().nullable(),
+  sent_by: z.string().nullable(),
   status: z.enum(['scheduled', 'sending', 'completed', 'canceled']),
   lane: z.enum(lanes),
   recipients: z.number(),

@@ -14,9 +14,17 @@ const resources = [
 export type Scope = `${(typeof resources)[number]}:${'read' | 'write'}`;
 export const scopes = resources.flatMap((resource): Scope[] => [`${resource}:read`, `${resource}:write`]);
 
+/** What an operator can be in an app, from the least to the most. */
+export const roles = ['viewer', 'editor', 'admin'] as const;
+export type Role = (typeof roles)[number];
+
+/** An operator's token stands in for a key wherever their role in the app has the scope. */
 export type Access =
   | { kind: 'public' }
-  | { kind: 'platform' }
+  /** The platform key or an admin of the installation; with `role`, also whoever has it in `:app_id`. */
+  | { kind: 'platform'; role?: Role }
+  /** Any signed-in operator. */
+  | { kind: 'operator' }
   /** An app key with any one of these scopes. */
   | { kind: 'app'; scopes: readonly Scope[] }
   /** No key at all, or an app key with the scope, which makes the call trusted. */
@@ -24,6 +32,8 @@ export type Access =
 
 export const anyone = { kind: 'public' } as const;
 export const platformKey = { kind: 'platform' } as const;
+export const platformOrRole = (role: Role) => ({ kind: 'platform', role }) as const;
+export const signedIn = { kind: 'operator' } as const;
 export const appKey = (...anyOf: Scope[]) => ({ kind: 'app', scopes: anyOf }) as const;
 export const deviceOrKey = (scope: Scope) => ({ kind: 'device', scopes: [scope] }) as const;
 

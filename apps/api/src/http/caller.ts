@@ -1,11 +1,19 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import { scopes, uuid, type Access, type Scope } from '@pushmesh/contracts';
-import { hashKey, type App } from '@pushmesh/store';
+import { findSignedIn, hashKey, SESSION_PREFIX, type App, type Operator } from '@pushmesh/store';
 import type { Context } from '../context.ts';
 import { ApiError, invalidField } from './errors.ts';
 
 export type Caller =
-  { kind: 'anonymous' } | { kind: 'platform' } | { kind: 'key'; appId: string; scopes: readonly Scope[] };
+  | { kind: 'anonymous' }
+  | { kind: 'platform' }
+  | { kind: 'key'; appId: string; name: string; scopes: readonly Scope[] }
+  | { kind: 'operator'; operator: Operator; sessionId: string };
+
+export function nameOf(caller: Caller): string {
+  if (caller.kind === 'operator') return caller.operator.name;
+  return caller.kind === 'key' ? caller.name : 'Platform key';
+}
 
 /** Compares in constant time, whatever the lengths. */
 export const sameSecret = (a: string, b: string) =>
@@ -21,17 +29,32 @@ export async function authenticate(context: Context, authorization: string | und
     return {
       kind: 'key',
       appId: stored.appId,
+      name: `${stored.name} (key …${stored.lastFour})`,
       scopes: stored.scopes.length > 0 ? (stored.scopes as Scope[]) : scopes,
     };
   }
   if (sameSecret(key, context.settings.PUSHMESH_PLATFORM_KEY)) return { kind: 'platform' };
+  if (key.startsWith(SESSION_PREFIX)) {
+    const signedIn = await findSignedIn(context.db, key);
+    if (signedIn) return { kind: 'operator', ...signedIn };
+    throw new ApiError(401, 'session_ended', 'The session has ended', 'Sign in again.');
+  }
   throw new ApiError(401, 'unknown_key', 'The key is not known, or no longer works', keyHint);
 }
 
-/** Refuses a caller who may not use the route at all. */
+/** Refuses a caller who may not use the route at all. An operator's rights depend on the app, so they come later. */
 export function authorize(caller: Caller, access: Access): void {
   if (access.kind === 'public' || (access.kind === 'device' && caller.kind === 'anonymous')) return;
   if (caller.kind === 'anonymous') throw new ApiError(401, 'missing_key', 'This route needs a key', keyHint);
+  if (caller.kind === 'operator') return;
+  if (access.kind === 'operator') {
+    throw new ApiError(
+      403,
+      'operator_required',
+      'This route is for operators',
+      'Sign in, and use that token.',
+    );
+  }
   if (access.kind === 'platform') {
     if (caller.kind === 'platform') return;
     throw new ApiError(

@@ -3,6 +3,8 @@ import type { App } from '@pushmesh/store';
 import express, { type Express, type Request, type Response } from 'express';
 import type { z } from 'zod';
 import type { Context } from '../context.ts';
+import { auditedCallers, recordChange } from '../operators/audit.ts';
+import { authorizeOperator } from '../operators/rights.ts';
 import { authenticate, authorize, resolveApp, type Caller } from './caller.ts';
 import { createDeviceLimit } from './device-limit.ts';
 import { invalidField, notFound } from './errors.ts';
@@ -17,7 +19,7 @@ export interface Call<Declared extends Route> {
   query: Parsed<Declared['query']>;
   body: Parsed<Declared['body']>;
   app: Declared['access'] extends { kind: 'app' | 'device' } ? App : undefined;
-  caller: Caller;
+  caller: Declared['access'] extends { kind: 'operator' } ? Extract<Caller, { kind: 'operator' }> : Caller;
   request: Request;
   response: Response;
   /** Counts a keyless call towards the rate limit. Only a route with `limitsItself` calls it. */
@@ -61,6 +63,7 @@ export function createRouter(server: Express, context: Context): Router {
 
   return (route, handler, options) => {
     const forApp = route.access.kind === 'app' || route.access.kind === 'device';
+    const audited = auditedCallers(route);
 
     server[route.method](fullPath(route), async (request, response) => {
       const caller = await authenticate(context, request.headers.authorization);
@@ -72,12 +75,14 @@ export function createRouter(server: Express, context: Context): Router {
       const params = readParams(route, request);
       const named = [request.params.app_id, body.app_id, query.app_id];
       const app = forApp ? await resolveApp(context, caller, named) : undefined;
+      const appId = app?.id ?? (params as { app_id?: string } | undefined)?.app_id;
+      if (caller.kind === 'operator') authorizeOperator(caller.operator, route.access, appId);
 
       const limit = async () =>
         app && caller.kind === 'anonymous' ? limitDevice(request, app.id) : undefined;
       if (!options?.limitsItself) await limit();
 
-      const answer = await handler({
+      const call = {
         params,
         query: route.query && parse(route.query, query),
         body: route.body && parse(route.body, body),
@@ -86,7 +91,9 @@ export function createRouter(server: Express, context: Context): Router {
         request,
         response,
         limit,
-      } as Call<typeof route>);
+      };
+      const answer = await handler(call as Call<typeof route>);
+      if (audited.includes(caller.kind)) await recordChange(context, { ...call, route, appId, answer });
       if (answer !== undefined) sendJson(response, route.status ?? 200, answer);
     });
   };

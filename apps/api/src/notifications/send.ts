@@ -15,6 +15,7 @@ import {
 } from '@pushmesh/store';
 import { requireSimulator } from '../apps/sandbox.ts';
 import type { Context } from '../context.ts';
+import { nameOf } from '../http/caller.ts';
 import { hashRequest, replay } from '../http/idempotency.ts';
 import { requestIdOf } from '../http/respond.ts';
 import type { Call, Router } from '../http/router.ts';
@@ -35,7 +36,7 @@ function readIdempotency({ app, body, request }: SendCall) {
   };
 }
 
-async function readNotification({ db }: Context, { app, body, request, response }: SendCall) {
+async function readNotification({ db }: Context, { app, body, caller, request, response }: SendCall) {
   const warnings = checkUnknownFields(request.body as Record<string, unknown>);
   const kind = readTargetKind(body);
   const audience = await readAudience(db, app.id, kind, body);
@@ -47,6 +48,7 @@ async function readNotification({ db }: Context, { app, body, request, response 
     requestId: requestIdOf(response),
     name: body.name,
     externalId: body.external_id,
+    sentBy: nameOf(caller),
     content,
     audience,
     target: describeTarget(kind, body),

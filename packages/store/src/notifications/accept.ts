@@ -11,6 +11,7 @@ export interface NewNotification {
   lane: Lane;
   name?: string;
   externalId?: string;
+  sentBy?: string;
   content: Content;
   target: Target;
   audience: Audience;
@@ -49,14 +50,14 @@ export async function acceptNotifications(db: Queryable, acceptances: Acceptance
         AS ("appId" uuid, "keyHash" text, "requestHash" text, headers jsonb, body text)
       ORDER BY "keyHash" ON CONFLICT DO NOTHING RETURNING key_hash
     ), stored AS (
-      INSERT INTO notifications (id, app_id, request_id, lane, name, external_id, content, target, audience, estimate,
+      INSERT INTO notifications (id, app_id, request_id, lane, name, external_id, sent_by, content, target, audience, estimate,
         ttl_seconds, local_time_seconds, throttle_per_minute, capped, send_after, started_at, plan_cursor, recipients)
-      SELECT id, "appId", "requestId", lane, name, "externalId", content, target, audience, estimate,
+      SELECT id, "appId", "requestId", lane, name, "externalId", "sentBy", content, target, audience, estimate,
         "ttlSeconds", "localTimeSeconds", "throttlePerMinute", capped,
         coalesce("sendAfter", date_trunc('milliseconds', now())), CASE WHEN planned THEN now() END,
         CASE WHEN NOT planned THEN 0 END, CASE WHEN planned THEN estimate ELSE 0 END
       FROM json_to_recordset(${asJson(notifications)}) AS (id uuid, "appId" uuid, "requestId" uuid, lane text, name text,
-        "externalId" text, content json, target json, audience json, estimate int, "ttlSeconds" int, "localTimeSeconds" int,
+        "externalId" text, "sentBy" text, content json, target json, audience json, estimate int, "ttlSeconds" int, "localTimeSeconds" int,
         "throttlePerMinute" int, capped boolean, "sendAfter" timestamptz, planned boolean, "keyHash" text)
       WHERE "keyHash" IS NULL OR "keyHash" IN (SELECT key_hash FROM claimed)
       RETURNING id

@@ -22,6 +22,7 @@ export function notificationView(notification: Notification): NotificationView {
     app_id: notification.appId,
     name: notification.name,
     external_id: notification.externalId,
+    sent_by: notification.sentBy,
     status: statusOf(notification),
     lane: notification.lane,
     recipients,

@@ -1,0 +1,59 @@
+import {
+  checkAppCredential,
+  getBacklog,
+  listAppAuditEntries,
+  listAuditEntries,
+  listCampaigns,
+} from '@pushmesh/contracts';
+import { checkCredential, providerHosts, simulatorCredential } from '@pushmesh/providers';
+import { findAuditEntries, findCampaigns, notificationView, readBacklog } from '@pushmesh/store';
+import { openCredentials } from '../apps/credentials.ts';
+import type { Context } from '../context.ts';
+import { notFound } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+
+export function addOversightRoutes(router: Router, { db, vault, apps, settings }: Context): void {
+  async function requireApp({ app_id }: { app_id: string }) {
+    const app = await apps.get(app_id);
+    if (!app) throw notFound('app');
+    return app;
+  }
+
+  async function auditPage({ cursor, limit }: { cursor?: string; limit: number }, appId?: string) {
+    const entries = await findAuditEntries(db, { appId, before: cursor, limit: limit + 1 });
+    const data = entries.slice(0, limit).map((entry) => ({
+      id: entry.id,
+      at: entry.createdAt.toISOString(),
+      app_id: entry.appId,
+      actor_kind: entry.actorKind,
+      actor: entry.actor,
+      route: entry.route,
+      summary: entry.summary,
+      subject_id: entry.subjectId,
+      fields: entry.fields,
+      request_id: entry.requestId,
+    }));
+    return { data, cursor: (entries.length > limit && data.at(-1)?.id) || null };
+  }
+
+  router(listAuditEntries, ({ query }) => auditPage(query));
+
+  router(listAppAuditEntries, async ({ params, query }) => auditPage(query, (await requireApp(params)).id));
+
+  router(getBacklog, async ({ params }) => ({ lanes: await readBacklog(db, (await requireApp(params)).id) }));
+
+  router(listCampaigns, async ({ params, query }) => {
+    const { notifications, total } = await findCampaigns(db, (await requireApp(params)).id, query);
+    return { total_count: total, ...query, notifications: notifications.map(notificationView) };
+  });
+
+  router(checkAppCredential, async ({ params }) => {
+    const { id, sandbox } = await requireApp(params);
+    const hosts = providerHosts(settings, sandbox);
+    if (!hosts) return { ok: false, reason: 'no_simulator' };
+    const credential = sandbox
+      ? await simulatorCredential(params.provider)
+      : (await openCredentials(db, vault, id))[params.provider];
+    return credential ? checkCredential(credential, hosts) : { ok: false, reason: 'no_credential' };
+  });
+}

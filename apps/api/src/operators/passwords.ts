@@ -1,0 +1,59 @@
+import { hash, randomBytes, scrypt, timingSafeEqual, type ScryptOptions } from 'node:crypto';
+import { promisify } from 'node:util';
+import { clearAttempts, countAttempt, uncountAttempt, type Queryable } from '@pushmesh/store';
+import { ApiError } from '../http/errors.ts';
+
+// One of OWASP's equally strong settings, the one that needs 16 MB. Each hash names its own, so they can rise.
+const COST = { N: 2 ** 14, r: 8, p: 5 };
+
+const WINDOW_SECONDS = 15 * 60;
+const FAILURES_PER_ACCOUNT = 10;
+const FAILURES_PER_ADDRESS = 100;
+
+const scryptAsync = promisify<string, string, number, ScryptOptions, Buffer>(scrypt);
+
+/** Keyboards compose accents differently, so the text is normalised first. */
+const derive = (password: string, salt: string, cost: ScryptOptions) =>
+  scryptAsync(password.normalize('NFKC'), salt, 32, cost);
+
+export async function hashPassword(password: string): Promise<string> {
+  const salt = randomBytes(16).toString('hex');
+  return ['scrypt', COST.N, COST.r, COST.p, salt, (await derive(password, salt, COST)).toString('hex')].join(
+    '$',
+  );
+}
+
+async function matches(password: string, stored: string | null | undefined): Promise<boolean> {
+  // An unknown account takes as long as a known one.
+  if (!stored) return hashPassword(password).then(() => false);
+  const [, N, r, p, salt = '', expected = ''] = stored.split('$');
+  const derived = await derive(password, salt, { N: Number(N), r: Number(r), p: Number(p) });
+  return timingSafeEqual(derived, Buffer.from(expected, 'hex'));
+}
+
+/** Hashed, since people type passwords into the wrong box. */
+const accountCounter = (email: string) => `account:${hash('sha256', email)}`;
+
+export const unlockAccount = (db: Queryable, email: string) => clearAttempts(db, accountCounter(email));
+
+async function spendAttempt(db: Queryable, counter: string, limit: number) {
+  const { attempts, resetsInSeconds } = await countAttempt(db, counter, WINDOW_SECONDS);
+  if (attempts <= limit) return;
+  const hint = `Try again in ${Math.ceil(resetsInSeconds / 60)} min.`;
+  throw new ApiError(429, 'too_many_attempts', 'Too many wrong passwords', hint).retryAfter(resetsInSeconds);
+}
+
+/** Checks a password within the limits on guessing, which are the same whether the account exists or not. */
+export async function tryPassword(
+  db: Queryable,
+  { email, address, password }: { email: string; address: string; password: string },
+  stored: string | null | undefined,
+): Promise<boolean> {
+  const addressCounter = `address:${address}`;
+  await spendAttempt(db, addressCounter, FAILURES_PER_ADDRESS);
+  await spendAttempt(db, accountCounter(email), FAILURES_PER_ACCOUNT);
+  if (!(await matches(password, stored))) return false;
+  await uncountAttempt(db, addressCounter);
+  await unlockAccount(db, email);
+  return true;
+}

@@ -1,0 +1,101 @@
+import { changePassword, deleteSession, getMe, listSessions, redeemLink, signIn } from '@pushmesh/contracts';
+import {
+  closeSession,
+  findApps,
+  findOperator,
+  findSessions,
+  hasWorkingAdmin,
+  openSession,
+  replacePassword,
+  takeLink,
+  type Operator,
+  type Queryable,
+} from '@pushmesh/store';
+import type { Request } from 'express';
+import type { Context } from '../context.ts';
+import { ApiError, invalidField, notFound } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+import { addOperator } from './accounts.ts';
+import { hashPassword, tryPassword, unlockAccount } from './passwords.ts';
+import { roleIn } from './rights.ts';
+import { operatorView, tokenView } from './view.ts';
+
+const addressOf = (request: Request) => request.ip?.slice(0, 64) ?? 'unknown';
+
+const wrongPassword = () =>
+  new ApiError(401, 'wrong_password', 'The email or the password is wrong', 'An admin can reset a password.');
+
+const deadLink = () =>
+  new ApiError(403, 'dead_link', 'This link has been used or has expired', 'Ask an admin for a new one.');
+
+async function addFirstAdmin(tx: Queryable, { email, name }: { email?: string; name?: string }) {
+  if (await hasWorkingAdmin(tx)) throw deadLink();
+  if (!email) throw invalidField('email', 'email: is required');
+  if (!name) throw invalidField('name', 'name: is required');
+  return addOperator(tx, { email, name, admin: true });
+}
+
+export function addSessionRoutes(router: Router, { db }: Context): void {
+  async function startSession(operatorId: string, passwordHash: string, request: Request) {
+    const session = await openSession(db, operatorId, passwordHash, addressOf(request));
+    if (!session) throw wrongPassword();
+    return tokenView(session);
+  }
+
+  router(signIn, async ({ body, request }) => {
+    const operator = await findOperator(db, { email: body.email });
+    const right = await tryPassword(db, { ...body, address: addressOf(request) }, operator?.passwordHash);
+    if (!right || !operator?.passwordHash) throw wrongPassword();
+    return startSession(operator.id, operator.passwordHash, request);
+  });
+
+  router(redeemLink, async ({ body, request }) => {
+    const { id, passwordHash } = await db.$transaction(async (tx) => {
+      const link = await takeLink(tx, body.token);
+      if (!link) throw deadLink();
+      const id = link.operatorId ?? (await addFirstAdmin(tx, body));
+      const passwordHash = await hashPassword(body.password);
+      await replacePassword(tx, id, passwordHash);
+      await unlockAccount(tx, ((await findOperator(tx, { id })) as Operator).email);
+      return { id, passwordHash };
+    });
+    return startSession(id, passwordHash, request);
+  });
+
+  router(listSessions, async ({ caller }) =>
+    (await findSessions(db, caller.operator.id)).map(({ id, address, createdAt, expiresAt }) => ({
+      id,
+      address,
+      current: id === caller.sessionId,
+      created_at: createdAt.toISOString(),
+      expires_at: expiresAt.toISOString(),
+    })),
+  );
+
+  router(deleteSession, async ({ caller, params }) => {
+    if (!(await closeSession(db, caller.operator.id, params.id))) throw notFound('session');
+    return { success: true };
+  });
+
+  router(getMe, async ({ caller: { operator, sessionId } }) => {
+    const apps = await findApps(db, operator.admin ? undefined : Object.keys(operator.roles));
+    return {
+      ...operatorView(operator),
+      session_id: sessionId,
+      apps: apps.flatMap(({ id, name, sandbox }) => {
+        const role = roleIn(operator, id);
+        return role ? { id, name, sandbox, role } : [];
+      }),
+    };
+  });
+
+  router(changePassword, async ({ caller: { operator, sessionId }, body, request }) => {
+    const attempt = { email: operator.email, address: addressOf(request), password: body.current_password };
+    if (!(await tryPassword(db, attempt, operator.passwordHash))) {
+      throw invalidField('current_password', 'The current password is wrong', 'Type it again.');
+    }
+    const passwordHash = await hashPassword(body.password);
+    await db.$transaction((tx) => replacePassword(tx, operator.id, passwordHash, sessionId));
+    return { success: true };
+  });
+}

@@ -1,0 +1,17 @@
+import type { OperatorView } from '@pushmesh/contracts';
+import type { Operator } from '@pushmesh/store';
+
+export const operatorView = (operator: Operator): OperatorView => ({
+  id: operator.id,
+  email: operator.email,
+  name: operator.name,
+  admin: operator.admin,
+  roles: operator.roles,
+  invited: operator.passwordHash === null,
+  created_at: operator.createdAt.toISOString(),
+});
+
+export const tokenView = ({ token, expiresAt }: { token: string; expiresAt: Date }) => ({
+  token,
+  expires_at: expiresAt.toISOString(),
+});

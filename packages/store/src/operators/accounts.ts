@@ -1,0 +1,59 @@
+import { randomUUIDv7 } from 'node:crypto';
+import type { Role } from '@pushmesh/contracts';
+import type { Queryable } from '../database.ts';
+import type { Operator as OperatorRow, Prisma } from '../generated/client.ts';
+
+export interface Operator extends OperatorRow {
+  /** By app id. */
+  roles: Record<string, Role>;
+}
+
+export async function findOperators(db: Queryable, where?: Prisma.OperatorWhereInput): Promise<Operator[]> {
+  const rows = await db.operator.findMany({ where, orderBy: { email: 'asc' } });
+  const memberships = await db.membership.findMany({
+    where: { operatorId: { in: rows.map(({ id }) => id) } },
+  });
+  const byOperator = Map.groupBy(memberships, ({ operatorId }) => operatorId);
+  return rows.map((row) => ({
+    ...row,
+    roles: Object.fromEntries((byOperator.get(row.id) ?? []).map(({ appId, role }) => [appId, role as Role])),
+  }));
+}
+
+export const findOperator = async (db: Queryable, where: { id: string } | { email: string }) =>
+  (await findOperators(db, where))[0];
+
+export const hasWorkingAdmin = async (db: Queryable) =>
+  (await db.operator.count({ where: { admin: true, passwordHash: { not: null } } })) > 0;
+
+export async function insertOperator(db: Queryable, operator: Pick<Operator, 'email' | 'name' | 'admin'>) {
+  return (await db.operator.create({ data: { ...operator, id: randomUUIDv7() } })).id;
+}
+
+export async function changeOperator(
+  tx: Queryable,
+  id: string,
+  { roles, ...fields }: Partial<Pick<Operator, 'name' | 'admin' | 'roles'>>,
+): Promise<void> {
+  // The id is written too, so that the row is locked even when only the roles change.
+  await tx.operator.update({ where: { id }, data: { ...fields, id } });
+  if (!roles) return;
+  await tx.membership.deleteMany({ where: { operatorId: id } });
+  await tx.membership.createMany({
+    data: Object.entries(roles).map(([appId, role]) => ({ operatorId: id, appId, role })),
+  });
+}
+
+export const removeOperator = (db: Queryable, id: string) => db.operator.deleteMany({ where: { id } });
+
+/** Whatever the old password opened is closed with it: links, and every session but `keepSessionId`. */
+export async function replacePassword(
+  tx: Queryable,
+  id: string,
+  passwordHash: string | null,
+  keepSessionId?: string,
+): Promise<void> {
+  await tx.operator.update({ where: { id }, data: { passwordHash } });
+  await tx.operatorLink.deleteMany({ where: { operatorId: id } });
+  await tx.operatorSession.deleteMany({ where: { operatorId: id, id: { not: keepSessionId } } });
+}

@@ -1,0 +1,17 @@
+import type { Queryable } from '../database.ts';
+
+/** Counts before the password is checked, so that guesses sent at once cannot slip past the limit. */
+export async function countAttempt(db: Queryable, counter: string, windowSeconds: number) {
+  await db.$executeRaw`DELETE FROM password_attempts WHERE resets_at <= now()`;
+  const [count] = await db.$queryRaw<[{ attempts: number; resetsInSeconds: number }]>`
+    INSERT INTO password_attempts AS old VALUES (${counter}, 1, now() + ${windowSeconds}::int * interval '1 s')
+    ON CONFLICT (counter) DO UPDATE SET attempts = old.attempts + 1
+    RETURNING attempts, greatest(1, ceil(extract(epoch FROM resets_at - now())))::int AS "resetsInSeconds"`;
+  return count;
+}
+
+export const uncountAttempt = (db: Queryable, counter: string) =>
+  db.passwordAttempt.updateMany({ where: { counter }, data: { attempts: { decrement: 1 } } });
+
+export const clearAttempts = (db: Queryable, counter: string) =>
+  db.passwordAttempt.deleteMany({ where: { counter } });

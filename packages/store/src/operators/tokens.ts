@@ -1,0 +1,57 @@
+import { randomBytes, randomUUIDv7 } from 'node:crypto';
+import { hashKey } from '../apps/keys.ts';
+import type { Queryable } from '../database.ts';
+import { findOperator } from './accounts.ts';
+
+export const SESSION_PREFIX = 'pm_op_';
+
+const HOUR_MS = 3_600_000;
+const SESSION_HOURS = 24;
+const LINK_HOURS = 72;
+
+const live = () => ({ expiresAt: { gt: new Date() } });
+
+function newToken(prefix: string, hours: number) {
+  const token = prefix + randomBytes(32).toString('base64url');
+  return { token, hash: hashKey(token), expiresAt: new Date(Date.now() + hours * HOUR_MS) };
+}
+
+/** Undefined if the password that was checked has been replaced meanwhile. */
+export async function openSession(db: Queryable, operatorId: string, passwordHash: string, address: string) {
+  const { token, hash, expiresAt } = newToken(SESSION_PREFIX, SESSION_HOURS);
+  await db.operatorSession.deleteMany({ where: { operatorId, NOT: live() } });
+  const opened = await db.$executeRaw`
+    INSERT INTO operator_sessions (id, operator_id, hash, address, expires_at)
+    SELECT ${randomUUIDv7()}::uuid, id, ${hash}, ${address}, ${expiresAt} FROM operators
+    WHERE id = ${operatorId}::uuid AND password_hash = ${passwordHash} FOR SHARE`;
+  return opened ? { token, expiresAt } : undefined;
+}
+
+/** Never cached, so that a sign-out or a lost role counts at once on every replica. */
+export async function findSignedIn(db: Queryable, token: string) {
+  const session = await db.operatorSession.findFirst({ where: { hash: hashKey(token), ...live() } });
+  const operator = session && (await findOperator(db, { id: session.operatorId }));
+  return operator ? { operator, sessionId: session.id } : undefined;
+}
+
+export const findSessions = (db: Queryable, operatorId: string) =>
+  db.operatorSession.findMany({ where: { operatorId, ...live() }, orderBy: { id: 'desc' } });
+
+export const closeSession = async (db: Queryable, operatorId: string, id: string) =>
+  (await db.operatorSession.deleteMany({ where: { operatorId, id } })).count > 0;
+
+/** With no operator, the link makes the first admin. An earlier link for the same purpose stops working. */
+export async function issueLink(db: Queryable, operatorId: string | null) {
+  const { token, hash, expiresAt } = newToken('pm_link_', LINK_HOURS);
+  await db.operatorLink.deleteMany({ where: { operatorId } });
+  await db.operatorLink.create({ data: { hash, operatorId, expiresAt } });
+  return { token, expiresAt };
+}
+
+/** Uses the link up, unless the transaction fails. */
+export async function takeLink(tx: Queryable, token: string) {
+  const [link] = await tx.$queryRaw<{ operatorId: string | null }[]>`
+    DELETE FROM operator_links WHERE hash = ${hashKey(token)} AND expires_at > now()
+    RETURNING operator_id AS "operatorId"`;
+  return link;
+}
