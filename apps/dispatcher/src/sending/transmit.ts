@@ -30,7 +30,8 @@ function sendsFor(
     return (member) => {
       try {
         const message = composeMessage(content, envelope, member.language, fillFor(member));
-        if (message.body?.trim() === '' && !message.title?.trim()) return undefined;
+        // Without a body it would go out as a silent push.
+        if (message.body?.trim() === '') return undefined;
         return provider.prepare(fitMessage(message, source.provider), source);
       } catch {
         return undefined;
