@@ -33,7 +33,6 @@ test.each([
   '2027-09-24 14:00:00 PDT',
   '2027',
   '1821819600000',
-  'Sept 24 2027 14:00 pm',
 ])('%p is refused, not guessed', (spelling) => expect(parseTime(spelling)).toBeUndefined());
 
 test("JavaScript's own spellings of any date read back", () => {

@@ -16,8 +16,8 @@ function driverFault(error: unknown): DriverFault | undefined {
 export const isUniqueViolation = (error: unknown) => driverFault(error)?.originalCode === '23505';
 
 const passingKinds = new Set(['DatabaseNotReachable', 'ConnectionClosed', 'SocketTimeout']);
-// Connection, rolled-back transaction, resources, operator intervention, and a primary that became a replica.
-const passingSqlStates = /^(08|40|53|57|25006)/;
+// Connection, login, rolled-back transaction, resources, locks, shutdown, and a primary that became a replica.
+const passingSqlStates = /^(08|28|3D|40|53|55|57|25006)/;
 // Prisma's codes for a pool or transaction that timed out, and Node's for a broken socket.
 const passingCodes = /^(P2024|P2028|E[A-Z_]+)$/;
 // node-postgres gives these faults no code.

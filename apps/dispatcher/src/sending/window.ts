@@ -6,8 +6,9 @@ const WINDOW = 5000;
 /** No one app, provider or kind of send gets all of it, so that a stalled one cannot hold up the rest. */
 const sharesOf = ({ appId, provider, bulk }: ChunkSource): [key: string, limit: number][] => [
   ['all', WINDOW],
-  [provider, WINDOW * 0.9],
-  [`bulk ${bulk}`, WINDOW * 0.9],
+
+  [`${bulk}`, WINDOW * 0.9],
+  [`${provider} ${bulk}`, WINDOW * 0.8],
   [`${appId} ${provider} ${bulk}`, WINDOW * 0.7],
 ];
 
