@@ -2,6 +2,7 @@ import { addKeyRoutes } from './apps/keys.ts';
 import { addAppRoutes } from './apps/routes.ts';
 import type { Context } from './context.ts';
 import type { Router } from './http/router.ts';
+import { addInAppRoutes } from './inapp/routes.ts';
 import { addDeliveryRoutes } from './notifications/deliveries.ts';
 import { addNotificationRoutes } from './notifications/read.ts';
 import { addSendRoute } from './notifications/send.ts';
@@ -19,6 +20,7 @@ export function addRoutes(router: Router, context: Context): void {
   addReceiptRoute(router, context);
   addSendRoute(router, context);
   addPlayerRoutes(router, context);
+  addInAppRoutes(router, context);
   addStatsRoute(router, context);
   addNotificationRoutes(router, context);
   addDeliveryRoutes(router, context);

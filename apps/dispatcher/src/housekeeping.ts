@@ -1,5 +1,5 @@
 import { repeat } from '@pushmesh/runtime';
-import { foldLedgers, purgeChunks } from '@pushmesh/store';
+import { foldLedgers, purgeChunks, purgeInAppEvents } from '@pushmesh/store';
 import type { Context } from './context.ts';
 
 /** Every replica runs these; the statements keep out of each other's way. Returns the function that ends them. */
@@ -9,6 +9,7 @@ export function startHousekeeping({ db, log, settings }: Context): () => Promise
     repeat(log, 'retention', 60_000, async (stopping) => {
       const cutoff = new Date(Date.now() - settings.PUSHMESH_RETENTION_DAYS * 86_400_000);
       while (!stopping.aborted && (await purgeChunks(db, cutoff)) > 0);
+      while (!stopping.aborted && (await purgeInAppEvents(db, cutoff)) > 0);
     }),
   ];
   return () => Promise.all(stops.map((stop) => stop()));

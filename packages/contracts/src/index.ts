@@ -2,6 +2,7 @@ export * from './apps.ts';
 export * from './content.ts';
 export * from './fields.ts';
 export * from './filters.ts';
+export * from './in-app.ts';
 export * from './jobs.ts';
 export * from './languages.ts';
 export * from './notifications.ts';

@@ -76,7 +76,7 @@ function readPlatforms(body: SendFields): DeviceType[] | undefined {
   return wanted.length < deviceTypes.length ? wanted : undefined;
 }
 
-const MAX_CONDITIONS = 2000;
+export const MAX_CONDITIONS = 2000;
 
 async function readSegments(
   db: Queryable,

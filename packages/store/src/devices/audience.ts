@@ -66,7 +66,7 @@ export function groupMembers(members: NamedMember[]): MemberGroup[] {
   }));
 }
 
-function matchSql({ include, exclude, deviceTypes }: RuleAudience, now: Date) {
+export function matchSql({ include, exclude, deviceTypes }: RuleAudience, now: Date) {
   const onPlatform = deviceTypes ? sql`device_type = ANY (${deviceTypes}::smallint[])` : sql`true`;
   return sql`${ruleSql(include, now)} AND NOT ${ruleSql(exclude, now)} AND ${onPlatform}`;
 }

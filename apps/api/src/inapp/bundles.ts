@@ -1,0 +1,46 @@
+import { hash } from 'node:crypto';
+import type { PendingInApp } from '@pushmesh/contracts';
+import { createCache } from '@pushmesh/runtime';
+import {
+  findInAppViewers,
+  findLiveInAppMessages,
+  groupCommit,
+  type Database,
+  type InAppMessage,
+  type InAppViewer,
+} from '@pushmesh/store';
+import { pendingView, statusOf } from './view.ts';
+
+/** What one device may show. The tag is a hash of exactly that. */
+export interface Bundle {
+  etag: string;
+  messages: PendingInApp[];
+}
+
+/** Devices with the same language and messages share one bundle. */
+function bundler(active: InAppMessage[]) {
+  const made = new Map<string, Bundle>();
+  return ({ language, eligible }: InAppViewer): Bundle => {
+    const key = `${eligible.join()} ${language}`;
+    let bundle = made.get(key);
+    if (!bundle) {
+      const messages = eligible.map((index) => pendingView(active[index] as InAppMessage, language));
+      bundle = { etag: `"${hash('sha256', JSON.stringify(messages), 'base64url').slice(0, 22)}"`, messages };
+      made.set(key, bundle);
+    }
+    return bundle;
+  };
+}
+
+/** By app, the function that gives a device's bundle. Devices that ask together share one statement. */
+export const createBundleReaders = (db: Database) =>
+  createCache(async (appId) => {
+    const live = await findLiveInAppMessages(db, appId);
+    return groupCommit(async (deviceIds: string[]) => {
+      const now = new Date();
+      const active = live.filter((message) => statusOf(message, now) === 'active');
+      const bundleOf = bundler(active);
+      const viewers = await findInAppViewers(db, appId, active, deviceIds);
+      return viewers.map((viewer) => viewer && bundleOf(viewer));
+    });
+  });

@@ -1,0 +1,177 @@
+import { z } from 'zod';
+import { idParams, integer, name, pageFields, pageQuery, text, time, uuid } from './fields.ts';
+import { filters, type FilterEntry } from './filters.ts';
+import { localized } from './languages.ts';
+import { appKey, defineRoute, deviceOrKey, successBody } from './route.ts';
+
+export const inAppLayouts = ['banner', 'modal'] as const;
+export const inAppStatuses = ['scheduled', 'active', 'paused', 'ended'] as const;
+export const inAppEventTypes = ['impression', 'click', 'dismiss'] as const;
+
+const someText = (maxLength: number) =>
+  localized(maxLength).refine((texts) => Object.keys(texts).length > 0, 'needs text in some language');
+
+const buttonId = text(64).min(1);
+const buttons = z
+  .array(z.strictObject({ id: buttonId, text: someText(100), url: text(4096).nullish() }))
+  .max(3)
+  .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, 'two buttons have the same id');
+
+const contentFields = z.object({
+  layout: z.enum(inAppLayouts),
+  headings: localized(256).nullable(),
+  contents: someText(4096),
+  image_url: z
+    .url({ protocol: /^https?$/, error: 'must be an http(s) URL' })
+    .max(4096)
+    .nullable(),
+  buttons,
+});
+export type InAppContent = z.output<typeof contentFields>;
+
+const segmentNames = z.array(text(256)).max(200).nullable();
+const targetFields = z.object({
+  included_segments: segmentNames,
+  excluded_segments: segmentNames,
+  filters: filters.nullable(),
+  isIos: z.boolean().nullable(),
+  isAndroid: z.boolean().nullable(),
+  isAnyWeb: z.boolean().nullable(),
+});
+export type InAppTarget = z.output<typeof targetFields>;
+
+// Strict, since a misspelt `ends_at` or `excluded_segments` would show the message to the wrong people.
+const inAppFields = z
+  .strictObject({
+    app_id: uuid,
+    name,
+    paused: z.boolean(),
+    ...contentFields.shape,
+    ...targetFields.shape,
+    starts_at: time.nullable(),
+    ends_at: time.nullable(),
+    /** Any one of them shows the message. The SDK fires `app_open` by itself. */
+    triggers: z.array(name).min(1).max(20),
+    /** On each device. Null is no limit. */
+    max_displays: integer(1, 1000).nullable(),
+    min_interval_seconds: integer(0, 366 * 86_400),
+  })
+  .partial();
+export type InAppFields = z.output<typeof inAppFields>;
+
+const texts = z.record(z.string(), z.string());
+const displayRules = {
+  triggers: z.array(z.string()),
+  max_displays: z.number().nullable(),
+  min_interval_seconds: z.number(),
+  ends_at: z.string().nullable(),
+};
+
+const inAppView = z.object({
+  id: z.string(),
+  name: z.string(),
+  status: z.enum(inAppStatuses),
+  paused: z.boolean(),
+  layout: z.enum(inAppLayouts),
+  headings: texts.nullable(),
+  contents: texts,
+  image_url: z.string().nullable(),
+  buttons: z.array(z.object({ id: z.string(), text: texts, url: z.string().nullish() })),
+  ...targetFields.shape,
+  filters: z.array(z.looseObject({}) as z.ZodType<FilterEntry>).nullable(),
+  starts_at: z.string().nullable(),
+  ...displayRules,
+  counts: z.object({
+    impressions: z.number(),
+    clicks: z.number(),
+    dismissals: z.number(),
+    clicks_by_button: z.record(z.string(), z.number()),
+  }),
+  created_at: z.string(),
+  updated_at: z.string(),
+});
+export type InAppView = z.infer<typeof inAppView>;
+
+/** A message as one device gets it: in its language, and with nothing about the audience. */
+const pendingInApp = z.object({
+  id: z.string(),
+  layout: z.enum(inAppLayouts),
+  title: z.string().nullable(),
+  body: z.string(),
+  image_url: z.string().nullable(),
+  buttons: z.array(z.object({ id: z.string(), text: z.string(), url: z.string().nullable() })),
+  ...displayRules,
+});
+export type PendingInApp = z.infer<typeof pendingInApp>;
+
+export const createInAppMessage = defineRoute({
+  method: 'post',
+  path: '/inapp/messages',
+  summary: 'Create an in-app message',
+  access: appKey('inapp:write'),
+  body: inAppFields.required({ name: true, contents: true }),
+  response: inAppView,
+});
+
+export const listInAppMessages = defineRoute({
+  method: 'get',
+  path: '/inapp/messages',
+  summary: 'List in-app messages, newest first',
+  access: appKey('inapp:read'),
+  query: pageQuery(50),
+  response: z.object({ ...pageFields, messages: z.array(inAppView) }),
+});
+
+export const getInAppMessage = defineRoute({
+  method: 'get',
+  path: '/inapp/messages/:id',
+  summary: 'Read an in-app message and its counts',
+  access: appKey('inapp:read'),
+  params: idParams,
+  response: inAppView,
+});
+
+export const updateInAppMessage = defineRoute({
+  method: 'patch',
+  path: '/inapp/messages/:id',
+  summary: 'Change, pause or resume an in-app message. Fields left out keep their value; null clears one.',
+  access: appKey('inapp:write'),
+  params: idParams,
+  body: inAppFields,
+  response: inAppView,
+});
+
+export const deleteInAppMessage = defineRoute({
+  method: 'delete',
+  path: '/inapp/messages/:id',
+  summary: 'Delete an in-app message',
+  access: appKey('inapp:write'),
+  params: idParams,
+  response: successBody,
+});
+
+export const getPendingInApp = defineRoute({
+  method: 'get',
+  path: '/inapp/pending',
+  summary: 'The in-app messages that a device may show. A matching `If-None-Match` gets a 304.',
+  access: deviceOrKey('inapp:read'),
+  query: z.object({ app_id: uuid.optional(), player_id: uuid }),
+  response: z.object({ etag: z.string(), messages: z.array(pendingInApp) }),
+});
+
+export const sendInAppEvent = defineRoute({
+  method: 'post',
+  path: '/inapp/events',
+  summary: 'Record that an in-app message was shown, clicked or dismissed',
+  access: deviceOrKey('inapp:write'),
+  body: z.object({
+    app_id: uuid.optional(),
+    player_id: uuid,
+    message_id: uuid,
+    /** The device's own name for one showing. Each type counts once for it. */
+    display_id: text(64).min(1),
+    type: z.enum(inAppEventTypes),
+    button_id: buttonId.nullish(),
+  }),
+  response: z.object({ ok: z.boolean() }),
+});

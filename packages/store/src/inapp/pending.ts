@@ -1,0 +1,52 @@
+import { everyone } from '@pushmesh/contracts';
+import { asArray, type Queryable } from '../database.ts';
+import { matchSql } from '../devices/audience.ts';
+import { ruleSql } from '../devices/rule-sql.ts';
+import { Prisma } from '../generated/client.ts';
+import type { InAppMessage } from './messages.ts';
+
+const { sql } = Prisma;
+
+export interface InAppViewer {
+  language: string | null;
+  /** The positions of the messages that this device may show. */
+  eligible: number[];
+}
+
+function eligibleSql({ id, audience, maxDisplays }: InAppMessage, now: Date) {
+  const tests = [
+    sql`(${ruleSql(audience.include, now)} OR (subscribed AND ${audience.includeSubscribed}))`,
+    sql`NOT (subscribed AND ${audience.excludeSubscribed})`,
+    matchSql({ ...audience, include: everyone }, now),
+  ];
+  if (maxDisplays !== null) tests.push(sql`coalesce((shown -> ${id}::text)::int, 0) < ${maxDisplays}`);
+  return Prisma.join(tests, ' AND ');
+}
+
+/** Judges an app's messages for each of the devices, in their order. An unknown device gives undefined. */
+export async function findInAppViewers(
+  db: Queryable,
+  appId: string,
+  messages: InAppMessage[],
+  deviceIds: string[],
+): Promise<(InAppViewer | undefined)[]> {
+  const now = new Date();
+  const limited = messages.flatMap(({ id, maxDisplays }) => (maxDisplays === null ? [] : id));
+  const positions = messages.map(
+    (message, index) => sql`CASE WHEN ${eligibleSql(message, now)} THEN ${index}::int END`,
+  );
+  const [{ viewers }] = await db.$queryRaw<[{ viewers: Record<string, InAppViewer> | null }]>`
+    SELECT json_object_agg(id, json_build_object(
+      'language', language, 'eligible', array_remove(ARRAY[${Prisma.join([sql`NULL::int`, ...positions])}], NULL)
+    )) AS viewers
+    FROM unnest(${asArray([...new Set(deviceIds)], 'uuid')}) AS asked,
+      LATERAL (SELECT * FROM devices WHERE id = asked AND app_id = ${appId}::uuid OFFSET 0) device,
+      LATERAL (
+        SELECT jsonb_object_agg(message_id, times) AS shown FROM (
+          SELECT message_id, count(*) AS times FROM inapp_events
+          WHERE device_seq = seq AND message_id = ANY (${asArray(limited, 'uuid')}) AND type = 'impression'
+          GROUP BY message_id
+        ) impressions
+      ) history`;
+  return deviceIds.map((id) => viewers?.[id]);
+}
