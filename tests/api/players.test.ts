@@ -225,10 +225,11 @@ test('a bulk call answers in order, refuses a bad row alone, and lists page by p
   expect((await tenant.post('/players/bulk', { players: Array(2001).fill(players[0]) })).status).toBe(400);
 
   const pages = await Promise.all([0, 1, 2].map((offset) => tenant.get(`/players?limit=1&offset=${offset}`)));
-  expect(pages.flatMap((page) => page.body.players.map((player) => player.identifier)).sort()).toEqual([
-    'aa',
-    'cc',
-  ]);
+  expect(
+    pages
+      .flatMap((page) => page.body.players.map((player) => player.identifier))
+      .sort((a, b) => a.localeCompare(b)),
+  ).toEqual(['aa', 'cc']);
   expect(pages[1].body).toMatchObject({ total_count: 2, limit: 1, offset: 1 });
   expect((await tenant.platform.get(`/apps/${tenant.id}`)).body).toMatchObject({
     players: 2,

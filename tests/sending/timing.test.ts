@@ -162,7 +162,7 @@ test('the frequency cap limits marketing, also when sent with priority 10, and n
   const app = await createApp({ frequency_cap: { count: 2, seconds: 3600 } });
   const device = await addDevice(app);
   const atOnce = await Promise.all([1, 2, 3, 4].map(() => sendAndSettle(app, toEveryone)));
-  expect(atOnce.map(({ successful }) => successful).sort()).toEqual([0, 0, 1, 1]);
+  expect(atOnce.map(({ successful }) => successful).sort((a, b) => a - b)).toEqual([0, 0, 1, 1]);
 
   const capped = await sendAndSettle(app, { ...toEveryone, priority: 10 });
   expect(capped).toMatchObject({ recipients: 0, skipped: 1 });

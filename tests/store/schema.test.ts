@@ -37,5 +37,5 @@ test('the Prisma models describe exactly the migrated tables', async () => {
     SELECT table_name || '.' || column_name || ' ' || udt_name ||
       CASE WHEN is_nullable = 'YES' AND data_type <> 'ARRAY' THEN '?' ELSE '' END AS line
     FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> 'migrations'`;
-  expect(modelColumns().sort()).toEqual(rows.map(({ line }) => line).sort());
+  expect(new Set(modelColumns())).toEqual(new Set(rows.map(({ line }) => line)));
 });
