@@ -1,5 +1,7 @@
 export * from './apps.ts';
+export * from './confirmations.ts';
 export * from './content.ts';
+export * from './events.ts';
 export * from './fields.ts';
 export * from './filters.ts';
 export * from './in-app.ts';
@@ -16,4 +18,5 @@ export * from './segments.ts';
 export * from './send.ts';
 export * from './templates.ts';
 export * from './time.ts';
+export * from './webhooks.ts';
 export * from './reasons.ts';

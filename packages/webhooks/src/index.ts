@@ -1,1 +1,2 @@
-export {};
+export * from './bodies.ts';
+export * from './signing.ts';

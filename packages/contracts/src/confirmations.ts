@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { defineRoute } from './route.ts';
+import { pingView, readWebhooks, webhookUrl, writeWebhooks } from './webhooks.ts';
+
+const modo = z.enum(['webhook', 'consulta']);
+
+export const getConfirmations = defineRoute({
+  method: 'get',
+  path: '/confirmacoes',
+  summary: 'Read the confirmation mode, and how many events will still be tried',
+  access: readWebhooks,
+  response: z.object({ modo, fila_pendente: z.number(), streams_ativos: z.number() }),
+});
+
+export const setConfirmations = defineRoute({
+  method: 'put',
+  path: '/confirmacoes',
+  summary: 'Set the destination, the mode or both. A URL makes a new secret, which appears this once.',
+  access: writeWebhooks,
+  body: z
+    .object({ modo: modo.nullish(), url: webhookUrl.nullish() })
+    .refine((body) => (body.modo ?? body.url ?? null) !== null, 'Give modo, url or both'),
+  response: z.object({ ok: z.boolean(), modo, segredo: z.string().optional() }),
+});
+
+export const testConfirmations = defineRoute({
+  method: 'post',
+  path: '/confirmacoes/teste',
+  summary: 'Send a `teste.ping` to the destination and report the answer',
+  access: writeWebhooks,
+  response: pingView,
+});
+
+export const enableConfirmations = defineRoute({
+  method: 'post',
+  path: '/confirmacoes/religar',
+  summary: "Close the destination's breaker and make every pending event due",
+  access: writeWebhooks,
+  response: z.object({ ok: z.boolean() }),
+});

@@ -1,0 +1,52 @@
+import { PING_TYPE, type NotificationView, type WebhookEvent, type WebhookFormat } from '@pushmesh/contracts';
+
+export type Channel = 'webhook' | 'stream';
+
+// A campaign's receipts all embed the same notification.
+const notificationTexts = new WeakMap<NotificationView, string>();
+
+function notificationText(notification: NotificationView): string {
+  let text = notificationTexts.get(notification);
+  if (!text) notificationTexts.set(notification, (text = JSON.stringify(notification)));
+  return text;
+}
+
+/** Bodies are joined as text, since parsing an app's own `data` would round its numbers and move its keys. */
+function dataText({ data, notification, player }: WebhookEvent): string {
+  if (!notification && !player) return data ?? '{}';
+  const members = [
+    data?.slice(1, -1),
+    notification && `"notificationId":"${notification.id}","notification":${notificationText(notification)}`,
+    player && `"player":${JSON.stringify(player)}`,
+  ];
+  return `{${members.filter(Boolean).join(',')}}`;
+}
+
+function pushmeshFields(event: WebhookEvent): string {
+  const subject = `"notification_id":"${event.notificationId}",`;
+  switch (event.type) {
+    case 'delivery.received':
+    case 'delivery.clicked':
+      return event.deviceId ? `${subject}"player_id":"${event.deviceId}",` : subject;
+    case 'notification.completed': {
+      const { successful, failed, errored, recipients } = event.notification as NotificationView;
+      return `${subject}"successful":${successful},"failed":${failed},"errored":${errored},"recipients":${recipients},`;
+    }
+    case PING_TYPE:
+      return '';
+    default:
+      return `"data":${dataText(event)},`;
+  }
+}
+
+/** Of the three confirmations, only `notification.completed` needs a summary: its `notification`. */
+export function pushmeshBody(event: WebhookEvent, channel: Channel): string {
+  const when = event.occurredAt.toISOString().replace('Z', '+00:00');
+  return `{"evento":${JSON.stringify(event.type)},"app_id":"${event.appId}",${pushmeshFields(event)}"quando":"${when}","canal":"${channel}"}`;
+}
+
+export function eventBody(format: WebhookFormat, event: WebhookEvent): string {
+  if (format === 'pushmesh') return pushmeshBody(event, 'webhook');
+  const { id, type, appId, occurredAt } = event;
+  return `{"id":"${id}","type":${JSON.stringify(type)},"workspaceId":"${appId}","occurredAt":"${occurredAt.toISOString()}","data":${dataText(event)}}`;
+}
