@@ -1,4 +1,6 @@
 // Bundles the calling workspace into one file that runs without node_modules.
+// An argument `name=folder` copies files that it serves to `dist/<name>`.
+import { cpSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 await build({
@@ -15,3 +17,8 @@ await build({
     js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
   },
 });
+
+for (const [name, folder] of process.argv.slice(2).map((argument) => argument.split('='))) {
+  rmSync(`dist/${name}`, { recursive: true, force: true });
+  cpSync(folder, `dist/${name}`, { recursive: true });
+}

@@ -38,6 +38,8 @@ CREATE TABLE devices (
   manufacturer text,
   app_version text,
   sdk_version text,
+  -- That of the SDK's latest request, so that a login delayed on its way cannot undo a logout.
+  sdk_revision text,
   test_type integer,
   UNIQUE (id, app_id)
 );

@@ -12,6 +12,7 @@ import { addOversightRoutes } from './operators/oversight.ts';
 import { addSessionRoutes } from './operators/sessions.ts';
 import { addPlayerRoutes } from './players/routes.ts';
 import { addReceiptRoute } from './receipts/routes.ts';
+import { addVapidKeyRoute } from './sdk/routes.ts';
 import { addSegmentRoutes } from './segments/routes.ts';
 import { addTemplateRoutes } from './templates/routes.ts';
 
@@ -21,6 +22,7 @@ export function addRoutes(router: Router, context: Context): void {
   addSendRoute(router, context);
   addPlayerRoutes(router, context);
   addInAppRoutes(router, context);
+  addVapidKeyRoute(router, context);
   addStatsRoute(router, context);
   addNotificationRoutes(router, context);
   addDeliveryRoutes(router, context);

@@ -1,4 +1,5 @@
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { pingDatabase } from '@pushmesh/store';
 import cors from 'cors';
 import express from 'express';
@@ -21,6 +22,8 @@ export function createApiServer(context: Context) {
     cors({ maxAge: 3600, exposedHeaders, methods: 'GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS' }),
   );
   addRoutes(createRouter(app, context), context);
+  // The build puts these beside the bundle.
+  app.use('/sdk', express.static(join(import.meta.dirname, 'sdk'), { maxAge: '1h', redirect: false }));
   app.get('/healthz', (_, response) => sendJson(response, 200, { ok: true }));
   // Redis is not asked: the api works without it.
   app.get('/readyz', async (_, response) => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  appParams,
   externalUserId,
   hasExactNumbers,
   idParams,
@@ -63,7 +64,15 @@ export const playerFields = z.object({
 });
 export type PlayerFields = z.output<typeof playerFields>;
 
-const deviceBody = playerFields.extend({ app_id: uuid.optional() });
+const deviceBody = playerFields.extend({
+  app_id: uuid.optional(),
+  /** `<installation>.<rising number>`. A request that a later one has overtaken changes nothing. */
+  sdk_revision: z
+    .string()
+    .regex(/^\w{1,64}\.\d{1,15}$/, 'must be like "k3x9.42"')
+    .nullish(),
+});
+export type DeviceBody = z.output<typeof deviceBody>;
 
 /** A row of a bulk call, which may bring its id and its history along. */
 export const bulkPlayer = playerFields.extend({
@@ -177,6 +186,15 @@ export const deletePlayer = defineRoute({
   access: appKey('players:write'),
   params: idParams,
   response: successBody,
+});
+
+export const getVapidPublicKey = defineRoute({
+  method: 'get',
+  path: '/apps/:app_id/vapid_public_key',
+  summary: 'The key with which a browser subscribes',
+  access: deviceOrKey('players:write'),
+  params: appParams,
+  response: z.object({ vapid_public_key: z.string() }),
 });
 
 export const sendReceipt = defineRoute({

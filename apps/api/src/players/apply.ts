@@ -2,6 +2,7 @@ import { randomUUIDv7 } from 'node:crypto';
 import {
   MAX_TAGS,
   webDeviceTypes,
+  type DeviceBody,
   type DeviceType,
   type PlayerFields,
   type ProviderName,
@@ -48,11 +49,12 @@ const plainFields = [
   ['game_version', 'appVersion'],
   ['app_version', 'appVersion'],
   ['sdk_versao', 'sdkVersion'],
+  ['sdk_revision', 'sdkRevision'],
   ['test_type', 'testType'],
   ['notification_types', 'notificationTypes'],
   ['web_p256', 'webP256'],
   ['web_auth', 'webAuth'],
-] as const satisfies [keyof PlayerFields, keyof DeviceDraft][];
+] as const satisfies [keyof DeviceBody, keyof DeviceDraft][];
 
 function newDevice(
   { identifier, device_type }: PlayerFields,
@@ -96,7 +98,7 @@ export function bindUser(device: DeviceDraft, userId: string | null, now: Date):
  */
 export function applyFields(
   before: DeviceDraft | undefined,
-  fields: PlayerFields,
+  fields: DeviceBody,
   circumstances: Circumstances,
   tokenKey = tokenKeyOf(circumstances.appId, fields.identifier ?? before?.token ?? ''),
 ): DeviceDraft | ApiError {

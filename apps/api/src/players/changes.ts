@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { MAX_INTEGER, type BulkPlayer, type PlayerFields } from '@pushmesh/contracts';
+import { MAX_INTEGER, type BulkPlayer, type DeviceBody, type PlayerFields } from '@pushmesh/contracts';
 import { tokenKeyOf, type App, type DeviceChange, type DeviceDraft } from '@pushmesh/store';
 import { sameSecret } from '../http/caller.ts';
 import { ApiError, notFound } from '../http/errors.ts';
@@ -37,18 +37,26 @@ function speaksFor(
 const isAnotherUser = (device: DeviceDraft | undefined, fields: PlayerFields) =>
   Boolean(device?.externalUserId) && device?.externalUserId !== fields.external_user_id;
 
+/** A request that timed out on the device can still arrive, after the one that replaced it. */
+function isOvertaken(device: DeviceDraft, fields: DeviceBody): boolean {
+  const [installation, number] = fields.sdk_revision?.split('.') ?? [];
+  const [lastInstallation, lastNumber] = device.sdkRevision?.split('.') ?? [];
+  return installation === lastInstallation && Number(number) < Number(lastNumber);
+}
+
 function countSession(device: DeviceDraft, now: Date): void {
   device.sessionCount = Math.min(device.sessionCount + 1, MAX_INTEGER);
   device.lastActiveAt = now;
 }
 
-export function registration(writer: Writer, fields: PlayerFields): DeviceChange<Saved> {
+export function registration(writer: Writer, fields: DeviceBody): DeviceChange<Saved> {
   const { appId, now } = writer;
   const tokenKey = tokenKeyOf(appId, fields.identifier ?? '');
   return {
     appId,
     tokenKey,
     decide({ byToken }) {
+      if (byToken && isOvertaken(byToken, fields)) return { result: { id: byToken.id } };
       const proven = speaksFor(writer, fields, fields.external_user_id);
       const believed = proven
         ? fields
@@ -69,7 +77,7 @@ export function registration(writer: Writer, fields: PlayerFields): DeviceChange
 export function update(
   writer: Writer,
   id: string,
-  fields: PlayerFields,
+  fields: DeviceBody,
   newSession = false,
 ): DeviceChange<Saved> {
   const { appId, now } = writer;
@@ -80,6 +88,7 @@ export function update(
     tokenKey,
     decide({ byId, byToken }) {
       if (!byId) return { result: notFound('player') };
+      if (isOvertaken(byId, fields)) return { result: { id } };
       if (!speaksFor(writer, fields, fields.external_user_id)) {
         const loggedOut = { ...byId };
         bindUser(loggedOut, null, now);

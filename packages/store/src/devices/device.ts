@@ -41,6 +41,7 @@ const writtenTypes = {
   manufacturer: 'text',
   appVersion: 'text',
   sdkVersion: 'text',
+  sdkRevision: 'text',
   testType: 'integer',
 } satisfies Partial<Record<keyof Device, string>>;
 

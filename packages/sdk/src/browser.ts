@@ -1,0 +1,112 @@
+import { createPushMesh, type PushMesh } from './core/pushmesh.ts';
+import type { InAppActions, InAppButton, InAppMessage, Options } from './core/types.ts';
+import { drawMessage } from './web/draw.ts';
+import { webLink } from './web/links.ts';
+import { saveSite, sharedHost } from './web/storage.ts';
+import { subscribedDevice } from './web/subscription.ts';
+
+export interface BrowserOptions extends Omit<Options, 'storage' | 'lock'> {
+  /** The site's own file that imports the service worker. Default: `/pushmesh-sw.js`. */
+  workerUrl?: string;
+  /** Default: `pushmesh/` beside that file, which leaves any other worker of the site alone. */
+  workerScope?: string;
+  /** Default: the browser's. */
+  language?: string;
+  /** What a screen reader calls a message's close button. Default: `Close`. */
+  closeLabel?: string;
+  /** Return false to keep the SDK from opening the button's link. */
+  onInAppClick?: (button: InAppButton, message: InAppMessage) => boolean | void;
+}
+
+export interface BrowserPushMesh extends Pick<
+  PushMesh,
+  'login' | 'logout' | 'setTags' | 'trigger' | 'flush' | 'status'
+> {
+  /** False on plain http, and on iOS until the site is on the Home Screen. */
+  supported: boolean;
+  /** Asks for permission, so call it from a click. False if that is refused, or push is not supported. */
+  subscribe(this: void): Promise<boolean>;
+  /** Stops pushes until the next `subscribe`. In-app messages go on. */
+  unsubscribe(this: void): Promise<void>;
+}
+
+/** How long a click may delay its link. If it is not sent by then, the next page sends it. */
+const CLICK_WAIT_MS = 500;
+
+const until = (target: EventTarget, type: string, holds: () => boolean) =>
+  new Promise<void>((resolve) => {
+    target.addEventListener(type, () => holds() && resolve());
+    if (holds()) resolve();
+  });
+
+async function pushManagerOf({ workerUrl = '/pushmesh-sw.js', workerScope }: BrowserOptions) {
+  const scope = workerScope ?? new URL('pushmesh/', new URL(workerUrl, location.href)).href;
+  const registration = await navigator.serviceWorker.register(workerUrl, { scope });
+  // `serviceWorker.ready` would wait for ever on a page outside the scope.
+  const worker = registration.installing ?? registration.waiting;
+  if (worker) await until(worker, 'statechange', () => !!registration.active || worker.state === 'redundant');
+  return registration.pushManager;
+}
+
+/** Call it once on every page. It asks for nothing and registers nobody until `subscribe`. */
+export function init(options: BrowserOptions): BrowserPushMesh {
+  const { url, appId, language, closeLabel = 'Close', onError = console.warn } = options;
+  const site = { url, appId, language };
+  const supported = 'serviceWorker' in navigator && 'PushManager' in window && 'Notification' in window;
+
+  async function draw(message: InAppMessage, { click, dismiss }: InAppActions) {
+    const button = await drawMessage(message, closeLabel);
+    if (!button) return dismiss();
+    await Promise.race([click(button.id), new Promise((resolve) => setTimeout(resolve, CLICK_WAIT_MS))]);
+    const link = webLink(button.url);
+    if (options.onInAppClick?.(button, message) !== false && link) location.assign(link);
+  }
+
+  const { showInApp = (message, actions) => void draw(message, actions).catch(onError) } = options;
+  const core = createPushMesh({ url, appId, ...sharedHost, showInApp, onError });
+
+  async function renewSubscription(): Promise<boolean> {
+    await saveSite(site);
+    const device = await subscribedDevice(await pushManagerOf(options), site);
+    if (device) await core.setDevice(device);
+    return Boolean(device);
+  }
+
+  /** Catches up with a permission, a subscription or a VAPID key that changed since the last visit. */
+  async function catchUp(): Promise<void> {
+    if (!supported || !(await core.status()).token) return;
+    const granted = Notification.permission === 'granted';
+    await core.setPermission(granted);
+    if (granted) await renewSubscription();
+  }
+
+  // A tab in the background is no session, and must not use up a message's showing.
+  until(document, 'visibilitychange', () => !document.hidden)
+    .then(() => until(document, 'DOMContentLoaded', () => document.readyState !== 'loading'))
+    .then(() => catchUp().catch(onError))
+    .then(core.start)
+    .catch(onError);
+  addEventListener('online', () => void core.flush().catch(onError));
+
+  const { login, logout, setTags, trigger, flush, status } = core;
+  return {
+    supported,
+    async subscribe() {
+      if (!supported) return false;
+      const granted = (await Notification.requestPermission()) === 'granted';
+      await core.setPermission(granted);
+      if (!granted) return false;
+      if (!(await renewSubscription())) throw new Error(`pushmesh: ${url} cannot be reached now`);
+      await core.setOptedOut(false);
+      await flush();
+      return true;
+    },
+    unsubscribe: () => core.setOptedOut(true),
+    login,
+    logout,
+    setTags,
+    trigger,
+    flush,
+    status,
+  };
+}

@@ -1,0 +1,131 @@
+import { createInApp } from './in-app.ts';
+import { enqueue } from './queue.ts';
+import { createSender } from './sender.ts';
+import { openState, type State } from './state.ts';
+import type { Device, Options, Tags } from './types.ts';
+
+/** A page load or a launch after this long away is a new session. */
+const SESSION_GAP_MS = 30 * 60_000;
+
+/** A change resolves once it is stored, and is sent in the background, whenever that becomes possible. */
+export interface PushMesh {
+  /** Call it when the app opens: it counts the session, sends what waits and fires `app_open`. */
+  start(this: void): Promise<void>;
+  /** Registers the device. Call it at each launch and when the token changes; it sends only what is new. */
+  setDevice(this: void, device: Device): Promise<void>;
+  /** `hash` is hex HMAC-SHA256(identity_secret, userId), made by your backend. */
+  login(this: void, userId: string, hash?: string): Promise<void>;
+  logout(this: void): Promise<void>;
+  setTags(this: void, tags: Tags): Promise<void>;
+  /** Whether the system lets the app show notifications. */
+  setPermission(this: void, granted: boolean): Promise<void>;
+  /** The person's own choice inside the app, whatever the system allows. */
+  setOptedOut(this: void, optedOut: boolean): Promise<void>;
+  /** Sends the receipt for a push's data, if it is ours. Resolves as `flush` does. */
+  received(this: void, data: unknown): Promise<boolean>;
+  clicked(this: void, data: unknown): Promise<boolean>;
+  /** Shows an in-app message that has this trigger, and says whether there was one. */
+  trigger(this: void, name: string): Promise<boolean>;
+  /** Sends what waits, unless a `Retry-After` runs. False if some of it must be tried again later. */
+  flush(this: void): Promise<boolean>;
+  status(this: void): Promise<Status>;
+  /** Ends the sending for good. What waits stays in the storage. */
+  stop(this: void): void;
+}
+
+export interface Status {
+  /** Null until the api has registered the device. */
+  playerId: string | null;
+  token: string | null;
+  userId: string | null;
+  subscribed: boolean;
+  /** How many requests wait to be sent. */
+  queued: number;
+}
+
+function withDefaults(device: Device): Device {
+  const { locale, timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  return {
+    language: locale,
+    timezone: -60 * new Date().getTimezoneOffset(),
+    timezone_id: timeZone,
+    android_delivery: device.device_type === 1 ? 'data' : undefined,
+    ...device,
+  };
+}
+
+export function createPushMesh(options: Options): PushMesh {
+  const { url, appId, onError = console.warn } = options;
+  if (!/^https?:\/\/./.test(url)) throw new TypeError('pushmesh: url must start with https:// or http://');
+  if (!/^[\da-f-]{36}$/i.test(appId)) throw new TypeError("pushmesh: appId must be the app's id, not a key");
+  const store = openState(options);
+  const { flush, stop } = createSender(options, store, onError);
+  const trigger = createInApp(options, store, flush);
+
+  async function change(edit: (state: State) => void): Promise<void> {
+    await store.update(edit);
+    flush().catch(onError);
+  }
+
+  const setUser = (user: State['user']) =>
+    change((state) => {
+      state.user = user;
+      enqueue(state, { kind: 'user' });
+    });
+
+  async function sendReceipt(evento: 'recebido' | 'clique', data: unknown): Promise<boolean> {
+    const { pm_msg_id: notification_id, pm_rcpt: rcpt } = (data ?? {}) as Record<string, unknown>;
+    if (typeof notification_id === 'string' && typeof rcpt === 'string') {
+      const body = { notification_id, rcpt, evento };
+      await store.update((state) =>
+        enqueue(state, { kind: 'report', path: '/receipts', body, playerId: state.playerId }),
+      );
+    }
+    return flush();
+  }
+
+  return {
+    async start() {
+      await store.update((state) => {
+        const isNewSession = Math.abs(Date.now() - state.sessionAt) > SESSION_GAP_MS;
+        if (state.device && (isNewSession || !state.playerId)) enqueue(state, { kind: 'register' });
+        state.sessionAt = Date.now();
+      });
+      await Promise.all([flush(), trigger('app_open')]);
+    },
+    setDevice: (given) =>
+      change((state) => {
+        const device = withDefaults(given);
+        if (JSON.stringify(device) === JSON.stringify(state.device)) return;
+        if (state.device && state.device.identifier !== device.identifier) enqueue(state, { kind: 'token' });
+        state.device = device;
+        enqueue(state, { kind: 'register' });
+      }),
+    login: (id, hash) => setUser({ id, hash }),
+    logout: () => setUser(null),
+    setTags: (tags) => change((state) => enqueue(state, { kind: 'tags', tags })),
+    setPermission: (granted) =>
+      change((state) => {
+        if (state.permitted !== granted) enqueue(state, { kind: 'permission' });
+        state.permitted = granted;
+      }),
+    setOptedOut: (optedOut) =>
+      change((state) => {
+        state.optedOut = optedOut;
+        enqueue(state, { kind: 'permission' });
+      }),
+    received: (data) => sendReceipt('recebido', data),
+    clicked: (data) => sendReceipt('clique', data),
+    trigger,
+    flush,
+    status: () =>
+      store.update(({ playerId, device, user, permitted, optedOut, queue }) => ({
+        playerId: playerId ?? null,
+        token: device?.identifier ?? null,
+        userId: user?.id ?? null,
+        subscribed: Boolean(playerId) && permitted !== false && !optedOut,
+        queued: queue.length,
+      })),
+    stop,
+  };
+}

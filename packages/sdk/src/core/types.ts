@@ -1,0 +1,83 @@
+/** `localStorage` and React Native's `AsyncStorage` both fit. */
+export interface KeyValueStorage {
+  getItem(key: string): string | null | undefined | Promise<string | null | undefined>;
+  setItem(key: string, value: string): unknown;
+}
+
+/** Runs `work` once no other holds the name. */
+export type Lock = <Result>(name: string, work: () => Promise<Result>) => Promise<Result>;
+
+export interface Options {
+  /** Where the api is, such as `https://push.example.com`. */
+  url: string;
+  appId: string;
+  storage: KeyValueStorage;
+  /** Needed only if several tabs or processes share the storage. */
+  lock?: Lock;
+  /** Draws a message, then calls one of the two actions. Without it no in-app messages are fetched. */
+  showInApp?: (message: InAppMessage, actions: InAppActions) => void;
+  /** Hears of a change that the api refused for good, and of a fault in the background. */
+  onError?: (error: Error) => void;
+}
+
+/** What `POST /players` is told about the device. */
+export interface Device {
+  /** The push token; on the web, the subscription's endpoint. */
+  identifier: string;
+  /** 0 is iOS and 1 Android; 5, 8, 12 and 17 are browsers. */
+  device_type: 0 | 1 | 5 | 7 | 8 | 12 | 17;
+  transporte?: 'apns' | 'fcm' | 'webpush';
+  identifier_type?: 'token' | 'fid';
+  /** `data` unless given, since only then can Android send a receipt. The app draws such a push itself. */
+  android_delivery?: 'data' | 'notification';
+  web_p256?: string;
+  web_auth?: string;
+  /** These three follow the system unless given. */
+  language?: string;
+  timezone?: number;
+  timezone_id?: string;
+  country?: string;
+  app_version?: string;
+  device_model?: string;
+  device_os?: string;
+}
+
+/** Null deletes a tag. */
+export type Tags = Record<string, string | number | boolean | null>;
+
+/** All of its text is plain text. */
+export interface InAppMessage {
+  id: string;
+  layout: 'banner' | 'modal';
+  title: string | null;
+  body: string;
+  image_url: string | null;
+  buttons: InAppButton[];
+  triggers: string[];
+  max_displays: number | null;
+  min_interval_seconds: number;
+  ends_at: string | null;
+}
+
+export interface InAppButton {
+  id: string;
+  text: string;
+  url: string | null;
+}
+
+/** Either one ends the showing, and lets the next message come. */
+export interface InAppActions {
+  click(this: void, buttonId?: string): Promise<void>;
+  dismiss(this: void): Promise<void>;
+}
+
+/** The api refused a request. `code` is its `explain.code`, such as `identity_unverified`. */
+export class PushMeshError extends Error {
+  override name = 'PushMeshError';
+  readonly code: string;
+
+  constructor(code: string, message: string) {
+    super(message);
+    this.code = code;
+  }
+}

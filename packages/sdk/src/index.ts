@@ -1,0 +1,2 @@
+export { createPushMesh, type PushMesh, type Status } from './core/pushmesh.ts';
+export * from './core/types.ts';

@@ -1,0 +1,76 @@
+import type { InAppButton, InAppMessage } from '../core/types.ts';
+import { webLink } from './links.ts';
+import { styles } from './styles.ts';
+
+/** Strings become text nodes, so markup in a message stays text. */
+function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Record<string, string>,
+  ...children: (Node | string)[]
+) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+function imageOf({ image_url }: InAppMessage): Node[] {
+  const src = webLink(image_url);
+  if (!src) return [];
+  const image = element('img', { part: 'image', alt: '', referrerpolicy: 'no-referrer', src });
+  image.onerror = () => image.remove();
+  return [image];
+}
+
+/** Draws the message, and resolves when it closes: with the button pressed, if one was. */
+export function drawMessage(message: InAppMessage, closeLabel: string): Promise<InAppButton | undefined> {
+  const { title, layout } = message;
+  const buttons = message.buttons.map(({ id, text }) => {
+    const button = element('button', { part: 'button' }, text);
+    button.onclick = () => dialog.close(id);
+    return button;
+  });
+  const close = element('button', { class: 'close', part: 'close' }, '×');
+  close.ariaLabel = closeLabel;
+  close.onclick = () => dialog.close('');
+  const content = element(
+    'div',
+    { class: 'content' },
+    ...(title ? [element('h2', { id: 'title', part: 'title' }, title)] : []),
+    element('p', { id: 'body', part: 'body' }, message.body),
+    element('div', { class: 'buttons' }, ...buttons),
+  );
+  const naming = {
+    'aria-labelledby': title ? 'title' : 'body',
+    ...(title && { 'aria-describedby': 'body' }),
+  };
+  const attributes = { class: layout, part: layout, dir: 'auto', ...naming };
+  const dialog = element('dialog', attributes, ...imageOf(message), content, close);
+
+  // The shadow root keeps the site's styles out, and an adopted sheet needs no `unsafe-inline`.
+  const host = document.createElement('pushmesh-message');
+  const root = host.attachShadow({ mode: 'open' });
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(styles);
+  root.adoptedStyleSheets = [sheet];
+  root.append(dialog);
+  document.body.append(host);
+
+  if (layout === 'modal') {
+    // A key that the person was about to press must not follow a link.
+    close.autofocus = true;
+    dialog.showModal();
+  } else {
+    // A banner leaves the focus where it is. A live region announces only what changes after it appears.
+    host.role = 'status';
+    setTimeout(() => (dialog.open = true), 100);
+    dialog.onkeydown = ({ key }) => key !== 'Escape' || dialog.close('');
+  }
+
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      host.remove();
+      resolve(message.buttons.find(({ id }) => id === dialog.returnValue));
+    };
+  });
+}
