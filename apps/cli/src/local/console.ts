@@ -30,6 +30,7 @@ export const consoleReporter: Reporter = {
     const fields = Object.entries(entry)
       .filter(([field]) => !UNSHOWN_FIELDS.includes(field))
       .map(([field, value]) => `${field}=${JSON.stringify(value)}`);
+    if (entry.msg === 'listening') fields.push(`pid=${String(entry.pid)}`);
     print(name, [entry.msg, ...fields].join(' '), entry.level);
   },
   death(name, how, lastLines) {
