@@ -57,7 +57,8 @@ export function installAndBuildIfNeeded() {
   if (!isInstalled()) {
     console.error('Installing dependencies…');
     const only = ['--no-save', '--ignore-scripts', '--no-audit', '--no-fund', '--no-dry-run'];
-    npm('install', '--include=dev', '--include=optional', ...only);
+    // Its warnings are about the machine's Node, on which nothing is going to run.
+    npm('install', '--include=dev', '--include=optional', '--loglevel=error', ...only);
   }
   const now = survey();
   if (JSON.stringify(now) === JSON.stringify(readJson(stampFile))) return;
