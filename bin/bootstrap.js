@@ -91,7 +91,7 @@ function stopWithParent() {
 /** Runs a module of the project: in this process if its Node is new enough, or else in one that it follows. */
 export async function launch(path) {
   const { npm_package_name, npm_lifecycle_script = '', PUSHMESH_RELAUNCHED } = process.env;
-  if (PUSHMESH_RELAUNCHED || npm_package_name === 'pushmesh' || /^"?pushmesh\b/.test(npm_lifecycle_script))
+  if (PUSHMESH_RELAUNCHED || npm_package_name === 'pushmesh' || npm_lifecycle_script.includes('pushmesh'))
     stopWithParent();
   installAndBuildIfNeeded();
   const entry = join(root, path);

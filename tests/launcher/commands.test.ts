@@ -64,7 +64,11 @@ test('serve runs the service in its own process, and SIGTERM ends it cleanly', a
 
 test("serve stops with npx's shell, which passes no signal on", async () => {
   const shell = runProgram('sh', ['-c', '"$0" "$1" serve sandbox; true', process.execPath, bin], {
-    env: { npm_lifecycle_script: 'pushmesh', PUSHMESH_URL: 'http://127.0.0.1:1' },
+    env: {
+      npm_package_name: 'theirs',
+      npm_lifecycle_script: "'pushmesh'",
+      PUSHMESH_URL: 'http://127.0.0.1:1',
+    },
   });
   const { pid } = JSON.parse((await printed(shell, /^.*"listening".*$/m))[0]);
   expect(isRunning(pid)).toBe(true);
