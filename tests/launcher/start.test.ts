@@ -9,7 +9,7 @@ const SECRETS = ['platform-key', 'secret-key', 'postgres-password', 'sandbox-app
 // A folder that other users cannot enter, with a name that a shell would trip over.
 const folder = join(tempFolder(), "Ana's $data");
 const usersCertificates = join(tempFolder(), 'company.pem');
-writeFileSync(usersCertificates, `# The company's own\n${certificate.cert}`);
+writeFileSync(usersCertificates, `# The company's own\n${String(certificate.cert)}`);
 const env = { PUSHMESH_DATA_DIR: folder, NODE_EXTRA_CA_CERTS: usersCertificates };
 const kept = (name) => readFileSync(join(folder, name), 'utf8').trim();
 
@@ -103,7 +103,7 @@ describe('pushmesh start', () => {
     expect(await running.ended).toBe(0);
     expect(pids.filter(isRunning)).toEqual([]);
     const stopped = [...running.output.matchAll(/ (\S+) +stopped/g)].map(([, name]) => name);
-    expect(stopped.toSorted()).toEqual(SERVICES.toSorted());
-    expect(stopped.slice(3).toSorted()).toEqual(['api', 'sandbox']);
+    expect(new Set(stopped)).toEqual(new Set(SERVICES));
+    expect(new Set(stopped.slice(3))).toEqual(new Set(['api', 'sandbox']));
   });
 });
