@@ -4,6 +4,7 @@ import { pingDatabase } from '@pushmesh/store';
 import cors from 'cors';
 import express from 'express';
 import type { Context } from './context.ts';
+import { serveDashboard } from './dashboard/files.ts';
 import { answerError, answerUnreadable, ApiError } from './http/errors.ts';
 import { exposedHeaders, identify, sendJson } from './http/respond.ts';
 import { createRouter } from './http/router.ts';
@@ -30,6 +31,7 @@ export function createApiServer(context: Context) {
     await pingDatabase(context.db);
     sendJson(response, 200, { ok: true });
   });
+  serveDashboard(app);
   app.use(({ method, path }) => {
     throw new ApiError(
       404,

@@ -31,6 +31,12 @@ program
   });
 
 program
+  .command('admin')
+  .description('print a one-time link to the dashboard at PUSHMESH_URL for its first admin')
+  .argument('[email]', 'make this account an admin instead, and reset its password if it has one')
+  .action(async (email?: string) => (await import('./admin-link.ts')).printAdminLink(email));
+
+program
   .command('demo')
   .description('send a campaign to 10,000 simulated devices on a throw-away platform, and check its books')
   .action(async () => (await import('./demo/command.ts')).demo());

@@ -1,3 +1,4 @@
+import { firstAdminPath } from '../admin-link.ts';
 import { apiClient } from '../api-client.ts';
 import type { Platform } from '../local/platform.ts';
 import { createSandboxApp } from '../sandbox-app.ts';
@@ -25,12 +26,17 @@ export async function welcome(platform: Platform): Promise<string> {
   const shown = (name: string) => (isFirst ? folder.read(name) : `$(cat ${shellQuoted(folder.path(name))})`);
   const curl = (path: string) =>
     `curl ${apiUrl}/api/v1/${path} -H "Authorization: Bearer ${shown(APP_KEY_FILE)}"`;
+  const adminPath = await firstAdminPath(apiClient(apiUrl, platformKey));
   return `
 pushmesh is ready at ${apiUrl}
 
   Platform key     ${folder.read('platform-key') === platformKey ? shown('platform-key') : '$PUSHMESH_PLATFORM_KEY'}
   Sandbox app key  ${shown(APP_KEY_FILE)}
   Data and keys    ${folder.path()}
+
+${adminPath ? 'Open the dashboard and create its first admin (the link works once)' : 'Open the dashboard'}:
+
+  ${apiUrl}${adminPath ?? ''}
 
 Send a push to the sandbox app's simulated devices:
 

@@ -1,0 +1,72 @@
+import { MIN_PASSWORD_LENGTH, redeemLink, signIn } from '@pushmesh/contracts';
+import type { ReactNode } from 'react';
+import { useLocation } from 'wouter';
+import { call } from '../api/call.ts';
+import { token } from '../api/stored.ts';
+import { Brand } from '../shell/Layout.tsx';
+import { Input } from '../ui/Fields.tsx';
+import { Form, type Filled } from '../ui/Form.tsx';
+
+const Entrance = ({ title, note, children }: { title: string; note: ReactNode; children: ReactNode }) => (
+  <main className="entrance">
+    <title>{`${title} · pushmesh`}</title>
+    <Brand />
+    <div className="card">
+      <h1>{title}</h1>
+      {children}
+    </div>
+    <p className="muted">{note}</p>
+  </main>
+);
+
+export const NewPassword = () => (
+  <Input
+    label="New password"
+    name="password"
+    type="password"
+    autoComplete="new-password"
+    minLength={MIN_PASSWORD_LENGTH}
+    hint={`At least ${MIN_PASSWORD_LENGTH} characters.`}
+    required
+  />
+);
+
+export function SignIn() {
+  async function enter({ text }: Filled) {
+    token.set((await call(signIn, { body: { email: text('email'), password: text('password') } })).token);
+  }
+  const note = (
+    <>
+      No account, or no password? Ask an admin for a link. The first one comes from{' '}
+      <code>pushmesh admin</code>.
+    </>
+  );
+  return (
+    <Entrance title="Sign in" note={note}>
+      <Form action={enter} submit="Sign in">
+        <Input label="Email" name="email" inputMode="email" autoComplete="username" required autoFocus />
+        <Input label="Password" name="password" type="password" autoComplete="current-password" required />
+      </Form>
+    </Entrance>
+  );
+}
+
+/** Where a one-time link leads. */
+export function SetPassword({ first }: { first: boolean }) {
+  const [, navigate] = useLocation();
+  async function redeem({ text }: Filled) {
+    const account = first && { email: text('email'), name: text('name') };
+    const body = { token: location.hash.slice(1), password: text('password'), ...account };
+    token.set((await call(redeemLink, { body })).token);
+    navigate('/', { replace: true });
+  }
+  return (
+    <Entrance title={first ? 'Create the first admin' : 'Choose your password'} note="This link works once.">
+      <Form action={redeem} submit={first ? 'Create account' : 'Set password'}>
+        {first && <Input label="Name" name="name" autoComplete="name" required autoFocus />}
+        {first && <Input label="Email" name="email" inputMode="email" autoComplete="username" required />}
+        <NewPassword />
+      </Form>
+    </Entrance>
+  );
+}

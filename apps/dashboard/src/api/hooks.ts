@@ -1,0 +1,76 @@
+import { scopesOfRole, type Me, type Route, type Scope } from '@pushmesh/contracts';
+import { keepPreviousData, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
+import { createContext, use } from 'react';
+import { toast } from '../ui/Toasts.tsx';
+import { queryClient } from './cache.ts';
+import { call, type Answer, type Input } from './call.ts';
+
+export type CurrentApp = Me['apps'][number];
+
+export const MeContext = createContext<Me | undefined>(undefined);
+export const AppContext = createContext<CurrentApp | undefined>(undefined);
+
+export const useMe = () => use(MeContext) as Me;
+export const useApp = () => use(AppContext) as CurrentApp;
+
+/** Only decides what to offer: the server does the refusing. */
+export const useCan = (scope: Scope) => scopesOfRole[useApp().role].includes(scope);
+
+/** `call`, about the app in view. */
+export function useCall() {
+  const appId = use(AppContext)?.id;
+  return <Declared extends Route>(route: Declared, input?: Input<Declared>) => call(route, input, appId);
+}
+
+interface ReadOptions<Data> {
+  /** How often to read again while the page is visible. */
+  everyMs?: number | ((data: Data | undefined) => number);
+  enabled?: boolean;
+  /** Shows the last answer until the one for a changed input arrives. */
+  keepLast?: boolean;
+  /** A form starts from the answer, so one that was kept from an earlier visit will not do. */
+  forEditing?: boolean;
+}
+
+export function useRead<Declared extends Route>(
+  route: Declared,
+  input: Input<Declared> = {},
+  { everyMs, enabled, keepLast, forEditing }: ReadOptions<Answer<Declared>> = {},
+) {
+  const appId = use(AppContext)?.id;
+  return useQuery<Answer<Declared>>({
+    queryKey: [appId, route.path, input],
+    queryFn: ({ signal }) => call(route, { ...input, signal }, appId),
+    refetchInterval: typeof everyMs === 'function' ? ({ state }) => everyMs(state.data) : everyMs,
+    placeholderData: keepLast ? keepPreviousData : undefined,
+    enabled,
+    ...(forEditing && { gcTime: 0 }),
+  });
+}
+
+/** A list that grows by `{ data, cursor }` pages. */
+export function useFeed<Row>(
+  key: unknown[],
+  read: (cursor: string | undefined) => Promise<{ data: Row[]; cursor: string | null }>,
+  everyMs?: number,
+) {
+  return useInfiniteQuery({
+    queryKey: [use(AppContext)?.id, ...key],
+    queryFn: ({ pageParam }) => read(pageParam),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: ({ cursor }) => cursor,
+    select: ({ pages }) => pages.flatMap(({ data }) => data),
+    refetchInterval: everyMs,
+  });
+}
+
+/** Runs a change, says `done`, and reads again whatever is on the page. */
+export function useChange<Given = void>(change: (given: Given) => Promise<unknown>, done?: string) {
+  return useMutation({
+    mutationFn: change,
+    onSuccess() {
+      if (done) toast(done);
+      void queryClient.invalidateQueries();
+    },
+  });
+}

@@ -1,0 +1,23 @@
+import { useSyncExternalStore } from 'react';
+
+/** A text kept in this browser, which every tab follows. */
+function stored(name: string) {
+  const key = `pushmesh.${name}`;
+  const get = () => localStorage.getItem(key);
+  function subscribe(changed: () => void) {
+    const listener = (event: StorageEvent) => (event.key ?? key) === key && changed();
+    addEventListener('storage', listener);
+    return () => removeEventListener('storage', listener);
+  }
+  function set(value: string | null) {
+    if (value === null) localStorage.removeItem(key);
+    else localStorage.setItem(key, value);
+    // The browser tells only the other tabs.
+    dispatchEvent(new StorageEvent('storage', { key }));
+  }
+  return { get, set, subscribe, use: () => useSyncExternalStore(subscribe, get) };
+}
+
+export const token = stored('token');
+export const lastAppId = stored('app');
+export const theme = stored('theme');

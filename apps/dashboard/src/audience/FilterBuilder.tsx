@@ -1,0 +1,90 @@
+import { Plus, X } from 'lucide-react';
+import { Fragment, type ChangeEvent } from 'react';
+import { Input, Select } from '../ui/Fields.tsx';
+import { blankRow, fields, takesValue, unitOf, type Groups, type Row } from './conditions.ts';
+
+const fieldOptions = Object.fromEntries(Object.entries(fields).map(([field, { label }]) => [field, label]));
+
+interface RowProps {
+  row: Row;
+  onChange: (row: Row) => void;
+  onRemove?: () => void;
+}
+
+function RowFields({ row, onChange, onRemove }: RowProps) {
+  const { relations, example } = fields[row.field];
+  const unit = unitOf(row);
+  const bound = (name: keyof Row) => ({
+    hideLabel: true,
+    value: row[name],
+    onChange: ({ target }: ChangeEvent<{ value: string }>) => onChange({ ...row, [name]: target.value }),
+  });
+  const numeric =
+    unit || row.field === 'session_count' || (row.field === 'tag' && '<>'.includes(row.relation));
+  return (
+    <div className="inline">
+      <Select
+        label="Field"
+        options={fieldOptions}
+        {...bound('field')}
+        onChange={({ target }) => onChange(blankRow(target.value as Row['field']))}
+      />
+      {row.field === 'tag' && <Input label="Tag name" placeholder="name" required {...bound('key')} />}
+      <Select label="Relation" options={relations} {...bound('relation')} />
+      {takesValue(row) && (
+        <Input
+          label={unit ? `Value in ${unit}` : 'Value'}
+          placeholder={row.relation.endsWith('in_array') ? 'a, b, c' : example}
+          required
+          {...(numeric && { type: 'number', step: 'any' })}
+          {...bound('value')}
+        />
+      )}
+      {unit && <span className="muted unit">{unit}</span>}
+      <button
+        type="button"
+        className="button quiet icon"
+        aria-label="Remove condition"
+        disabled={!onRemove}
+        onClick={onRemove}
+      >
+        <X />
+      </button>
+    </div>
+  );
+}
+
+export function FilterBuilder({ groups, onChange }: { groups: Groups; onChange: (groups: Groups) => void }) {
+  const setGroup = (index: number, rows: Row[]) =>
+    onChange(groups.with(index, rows).filter(({ length }) => length > 0));
+  const removable = groups.flat().length > 1;
+  return (
+    <div className="filters">
+      {groups.map((rows, index) => (
+        <Fragment key={index}>
+          {index > 0 && <small>or</small>}
+          <div className="well" role="group" aria-label={`Group ${index + 1}: all of these`}>
+            {rows.map((row, position) => (
+              <RowFields
+                key={position}
+                row={row}
+                onChange={(changed) => setGroup(index, rows.with(position, changed))}
+                onRemove={removable ? () => setGroup(index, rows.toSpliced(position, 1)) : undefined}
+              />
+            ))}
+            <button
+              type="button"
+              className="button quiet"
+              onClick={() => setGroup(index, [...rows, blankRow('tag')])}
+            >
+              <Plus /> And
+            </button>
+          </div>
+        </Fragment>
+      ))}
+      <button type="button" className="button" onClick={() => onChange([...groups, [blankRow('tag')]])}>
+        <Plus /> Or
+      </button>
+    </div>
+  );
+}

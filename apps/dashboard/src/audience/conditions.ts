@@ -1,0 +1,108 @@
+import { filters, type Condition, type FilterEntry } from '@pushmesh/contracts';
+
+/** A condition as it is typed. Hours are its `value` too. */
+export interface Row {
+  field: Condition['field'];
+  key: string;
+  relation: string;
+  value: string;
+}
+
+/** A device matches if every row of any one group holds. */
+export type Groups = Row[][];
+
+const equality = { '=': 'is', '!=': 'is not' };
+const order = { '>': 'is above', '<': 'is below' };
+const recency = { '<': 'is less than', '>': 'is more than' };
+
+interface FieldInfo {
+  label: string;
+  relations: Record<string, string>;
+  example: string;
+}
+
+export const fields: Record<Row['field'], FieldInfo> = {
+  tag: {
+    label: 'Tag',
+    example: 'value',
+    relations: {
+      ...equality,
+      ...order,
+      exists: 'is set',
+      not_exists: 'is not set',
+      in_array: 'is one of',
+      not_in_array: 'is none of',
+      time_elapsed_gt: 'is a time older than',
+      time_elapsed_lt: 'is a time newer than',
+    },
+  },
+  country: { label: 'Country', relations: equality, example: 'BR' },
+  language: { label: 'Language', relations: equality, example: 'pt' },
+  app_version: { label: 'App version', relations: { ...equality, ...order }, example: '2.10.1' },
+  session_count: { label: 'Session count', relations: { ...order, ...equality }, example: '5' },
+  last_session: { label: 'Last session', relations: recency, example: '24' },
+  first_session: { label: 'First session', relations: recency, example: '24' },
+};
+
+export const blankRow = (field: Row['field']): Row => ({
+  field,
+  key: '',
+  relation: Object.keys(fields[field].relations)[0] as string,
+  value: '',
+});
+
+export const blankGroups: Groups = [[blankRow('tag')]];
+
+const isAboutTime = (field: string) => field.endsWith('_session');
+
+export const takesValue = ({ relation }: Pick<Row, 'relation'>) => !relation.endsWith('exists');
+
+export function unitOf({ field, relation }: Pick<Row, 'field' | 'relation'>): string | undefined {
+  if (isAboutTime(field)) return 'hours ago';
+  return relation.startsWith('time_elapsed') ? 'seconds' : undefined;
+}
+
+const toEntry = ({ field, key, relation, value }: Row): FilterEntry => ({
+  field,
+  ...(field === 'tag' && { key: key.trim() }),
+  relation,
+  ...(takesValue({ relation }) && { [isAboutTime(field) ? 'hours_ago' : 'value']: value.trim() }),
+});
+
+/** The API's flat list, or undefined while a row is unfinished: leaving it out would widen the audience. */
+export function toFilters(groups: Groups): FilterEntry[] | undefined {
+  if (groups.flat().some((row) => takesValue(row) && !row.value.trim())) return undefined;
+  const entries = groups.flatMap((rows, index) => [
+    ...(index > 0 ? [{ operator: 'OR' as const }] : []),
+    ...rows.map(toEntry),
+  ]);
+  return filters.safeParse(entries).success ? entries : undefined;
+}
+
+/** Reads filters that the API has accepted. */
+export const toGroups = (entries: FilterEntry[]): Groups =>
+  (filters.safeParse(entries).data ?? []).map((conditions) =>
+    conditions.map((condition) => ({
+      field: condition.field,
+      key: 'key' in condition ? condition.key : '',
+      relation: condition.relation,
+      value:
+        'hours_ago' in condition
+          ? condition.hours_ago
+          : 'value' in condition
+            ? [condition.value].flat().join(', ')
+            : '',
+    })),
+  );
+
+function describeRow(row: Row): string {
+  const { label, relations } = fields[row.field];
+  return [row.key || label.toLowerCase(), relations[row.relation], row.value, unitOf(row)]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export const describeFilters = (entries: FilterEntry[]) =>
+  toGroups(entries)
+    .map((rows) => rows.map(describeRow).join(' and '))
+    .join(', or ');

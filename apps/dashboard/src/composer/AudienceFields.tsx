@@ -1,0 +1,77 @@
+import { listSegments } from '@pushmesh/contracts';
+import { useRead } from '../api/hooks.ts';
+import { FilterBuilder } from '../audience/FilterBuilder.tsx';
+import { offeredSegments } from '../audience/Segments.tsx';
+import { Checkbox, Choice, Group, TextArea, toggled } from '../ui/Fields.tsx';
+import { Loaded } from '../ui/States.tsx';
+import type { AudienceDraft } from './draft.ts';
+
+const byRule = { segments: 'Segments', filters: 'Filters' };
+const byIds = { users: 'Users', devices: 'Devices' };
+
+interface Props {
+  /** An in-app message takes no ids, and can reach devices that are not subscribed. */
+  inApp?: boolean;
+  audience: AudienceDraft;
+  change: (fields: Partial<AudienceDraft>) => void;
+}
+
+function SegmentFields({ inApp, audience, change }: Props) {
+  const boxes = (names: string[], list: 'included' | 'excluded') =>
+    names.map((name) => (
+      <Checkbox
+        key={name}
+        label={name}
+        checked={audience[list].includes(name)}
+        onChange={() => change({ [list]: toggled(audience[list], name) })}
+      />
+    ));
+  return (
+    <Loaded read={useRead(listSegments)}>
+      {({ segments }) => {
+        const known = [...(inApp ? ['All'] : []), ...offeredSegments, ...segments.map(({ name }) => name)];
+        const names = [...new Set([...known, ...audience.included, ...audience.excluded])];
+        return (
+          <>
+            <Group label="Include">{boxes(names, 'included')}</Group>
+            <details>
+              <summary>
+                Leave some out{audience.excluded.length > 0 && ` (${audience.excluded.length})`}
+              </summary>
+              <Group label="Except">{boxes(names.slice(1), 'excluded')}</Group>
+            </details>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function AudienceFields({ inApp, audience, change }: Props) {
+  const { kind } = audience;
+  const kinds = { ...byRule, ...(!inApp && byIds) };
+  return (
+    <>
+      <Choice
+        label="Kind of audience"
+        options={kinds}
+        value={kind}
+        onChange={(chosen) => change({ kind: chosen })}
+      />
+      {kind === 'segments' && <SegmentFields inApp={inApp} audience={audience} change={change} />}
+      {kind === 'filters' && (
+        <FilterBuilder groups={audience.groups} onChange={(groups) => change({ groups })} />
+      )}
+      {(kind === 'users' || kind === 'devices') && (
+        <TextArea
+          label={kind === 'users' ? 'User ids' : 'Device ids'}
+          hint="One to a line."
+          className="mono"
+          required
+          value={audience.ids}
+          onChange={({ target }) => change({ ids: target.value })}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import { sendNotification, type SendAnswer } from '@pushmesh/contracts';
+import { useLocation } from 'wouter';
+import { CallError } from '../api/call.ts';
+import { useApp, useCall } from '../api/hooks.ts';
+import { describeFilters } from '../audience/conditions.ts';
+import { describeSegments } from '../notifications/describe.tsx';
+import { FormDialog } from '../ui/Dialog.tsx';
+import { dateAndTime, plural } from '../ui/format.ts';
+import { Notice } from '../ui/States.tsx';
+import { Facts } from '../ui/Values.tsx';
+import type { SendBody } from './draft.ts';
+import { languageOptions } from './Languages.tsx';
+
+export interface Review {
+  body: SendBody;
+  /** The dry run of `body`. */
+  counted: SendAnswer;
+  idempotencyKey: string;
+}
+
+/** A send that reaches nobody is a 200 for the API, and a failure for a person. */
+export function requireSent({ id, explain }: SendAnswer): string {
+  if (id) return id;
+  throw new CallError(200, 'Nothing was sent', explain?.hint ?? '');
+}
+
+function describeAudience({ included_segments, excluded_segments, filters, ...body }: SendBody) {
+  if (included_segments) return describeSegments(included_segments, excluded_segments ?? []);
+  if (filters) return describeFilters(filters);
+  const users = body.include_external_user_ids;
+  return users ? plural(users.length, 'user') : plural(body.include_player_ids?.length ?? 0, 'device id');
+}
+
+function describeTime({ send_after, delivery_time_of_day }: SendBody) {
+  if (delivery_time_of_day) return `At ${delivery_time_of_day} on each device’s clock`;
+  return send_after ? dateAndTime(send_after) : 'Now';
+}
+
+export function Confirm({ body, counted, idempotencyKey, onClose }: Review & { onClose: () => void }) {
+  const app = useApp();
+  const call = useCall();
+  const [, navigate] = useLocation();
+  const devices = plural(counted.recipients, 'device');
+  const verb = body.send_after || body.delayed_option ? 'Schedule for' : 'Send to';
+  const unreachable = Array.isArray(counted.errors) ? [] : Object.values(counted.errors ?? {}).flat();
+  const written = Object.entries(body.contents ?? {}).flatMap(([tag, text]) => (text ? tag : []));
+
+  async function send() {
+    const answer = await call(sendNotification, { body, headers: { 'Idempotency-Key': idempotencyKey } });
+    navigate(`/notifications/${requireSent(answer)}`);
+  }
+
+  return (
+    <FormDialog title={`${verb} ${devices}?`} submit={`${verb} ${devices}`} action={send} onClose={onClose}>
+      <Facts
+        facts={{
+          App: app.name,
+          Audience: describeAudience(body),
+          When: describeTime(body),
+          Languages: Object.values(languageOptions(written)).join(', '),
+        }}
+      />
+      {body.send_after && <p className="muted">The audience is read again when the send starts.</p>}
+      {unreachable.length > 0 && (
+        <Notice
+          tone="warn"
+          title={`${plural(unreachable.length, 'id has', 'ids have')} no subscribed device`}
+        >
+          {unreachable.slice(0, 5).join(', ')}
+        </Notice>
+      )}
+      {counted.warnings?.map((warning) => (
+        <Notice key={warning} tone="warn" title={warning} />
+      ))}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,97 @@
+import { cancelNotification, getNotification, type NotificationView } from '@pushmesh/contracts';
+import { Link } from 'wouter';
+import { useCall, useCan, useRead } from '../api/hooks.ts';
+import { Preview } from '../composer/Preview.tsx';
+import { Ask } from '../ui/Dialog.tsx';
+import { count, dateAndTime, duration, plural, sentenceCase } from '../ui/format.ts';
+import { Card, Page } from '../ui/Page.tsx';
+import { Loaded } from '../ui/States.tsx';
+import { Facts, Id } from '../ui/Values.tsx';
+import { describeTarget, StatusBadge, titleOf } from './describe.tsx';
+import { Funnel, Platforms, Reasons } from './Results.tsx';
+import { Why } from './Why.tsx';
+
+function Actions({ id, status, remaining }: NotificationView) {
+  const call = useCall();
+  if (!useCan('notifications:write')) return null;
+  return (
+    <>
+      <Link className="button" href={`/notifications/new?copy=${id}`}>
+        Reuse the message
+      </Link>
+      {(status === 'scheduled' || status === 'sending') && (
+        <Ask
+          button="Cancel sending"
+          title="Cancel this push?"
+          submit="Cancel the push"
+          done="Cancelled"
+          danger
+          action={() => call(cancelNotification, { params: { id } })}
+        >
+          <p>
+            It has yet to go to {plural(remaining, 'device')}. Pushes that are already out cannot be taken
+            back.
+          </p>
+        </Ask>
+      )}
+    </>
+  );
+}
+
+function Details(notification: NotificationView) {
+  const { send_after, completed_at, delivery_time_of_day, throttle_rate_per_minute: throttle } = notification;
+  return (
+    <Facts
+      facts={{
+        Audience: describeTarget(notification),
+        Lane: sentenceCase(notification.lane),
+        'Sent by': notification.sent_by,
+        Start: dateAndTime(send_after),
+        'Local time': delivery_time_of_day?.slice(0, 5),
+        Took: completed_at && completed_at >= send_after && duration(Math.max(1, completed_at - send_after)),
+        Pace: throttle ? `${count(throttle)} a minute` : null,
+        'Time to live': duration(notification.ttl),
+        Link: notification.url,
+        Id: <Id id={notification.id} label="notification id" />,
+      }}
+    />
+  );
+}
+
+/** Receipts follow the last push by seconds, so a fresh notification is read often even when complete. */
+const refreshMs = (shown?: { status: string; updated_at: string }) =>
+  shown?.status === 'sending' || Date.now() - Date.parse(shown?.updated_at ?? '') < 30_000 ? 1000 : 10_000;
+
+export function Notification({ id }: { id: string }) {
+  return (
+    <Loaded read={useRead(getNotification, { params: { id } }, { everyMs: refreshMs })}>
+      {(notification) => (
+        <Page
+          title={titleOf(notification)}
+          badge={
+            <span role="status">
+              <StatusBadge status={notification.status} />
+            </span>
+          }
+          back={['Notifications', '/notifications']}
+          actions={<Actions {...notification} />}
+        >
+          <div className="columns">
+            <div className="stack">
+              <Funnel notification={notification} />
+              <Platforms notification={notification} />
+              <Reasons notification={notification} />
+              <Why id={id} />
+            </div>
+            <div className="stack">
+              <Preview content={notification as NotificationView} />
+              <Card title="Details">
+                <Details {...notification} />
+              </Card>
+            </div>
+          </div>
+        </Page>
+      )}
+    </Loaded>
+  );
+}

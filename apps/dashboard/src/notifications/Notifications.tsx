@@ -1,0 +1,106 @@
+import { listCampaigns, listNotifications, type NotificationView } from '@pushmesh/contracts';
+import { Send } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { useCan, useRead } from '../api/hooks.ts';
+import { Choice } from '../ui/Fields.tsx';
+import { count, percent, sentenceCase } from '../ui/format.ts';
+import { Card, Page, useQueryChoice } from '../ui/Page.tsx';
+import { Empty, Loaded } from '../ui/States.tsx';
+import { byId, Pager, Table, usePageQuery } from '../ui/Table.tsx';
+import { Bar, Time, TwoLines } from '../ui/Values.tsx';
+import { describeTarget, StatusBadge, titleOf } from './describe.tsx';
+
+export const ComposeLink = () =>
+  useCan('notifications:write') && (
+    <Link className="button primary" href="/notifications/new">
+      <Send /> New push
+    </Link>
+  );
+
+const Received = ({ received, successful }: NotificationView) => (
+  <div className="share">
+    {percent(received, successful)}
+    <Bar part={received} whole={successful} series="received" />
+  </div>
+);
+
+interface NotificationTableProps {
+  notifications: NotificationView[];
+  empty: ReactNode;
+  brief?: boolean;
+}
+
+export function NotificationTable({ notifications, empty, brief = false }: NotificationTableProps) {
+  const name = (row: NotificationView) => (
+    <TwoLines
+      below={
+        <>
+          <Time at={row.send_after} /> · {describeTarget(row)}
+        </>
+      }
+    >
+      <Link href={`/notifications/${row.id}`}>{titleOf(row)}</Link>
+    </TwoLines>
+  );
+  return (
+    <Table
+      label="Notifications"
+      rows={notifications}
+      keyOf={byId}
+      empty={empty}
+      columns={[
+        { head: 'Notification', kind: 'main', cell: name },
+        { head: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+        !brief && { head: 'Lane', minor: true, cell: ({ lane }) => sentenceCase(lane) },
+        { head: 'Recipients', kind: 'number', minor: true, cell: ({ recipients }) => count(recipients) },
+        !brief && {
+          head: 'Accepted',
+          kind: 'number',
+          minor: true,
+          cell: ({ successful }) => count(successful),
+        },
+        { head: 'Received', minor: true, cell: Received },
+        !brief && {
+          head: 'Clicked',
+          kind: 'number',
+          minor: true,
+          cell: (row) => percent(row.converted, row.received),
+        },
+      ]}
+    />
+  );
+}
+
+const views = { all: 'All', campaigns: 'Campaigns and scheduled' };
+
+export function Notifications() {
+  const [view, setView] = useQueryChoice('show', views);
+  const route = view === 'all' ? listNotifications : listCampaigns;
+  const page = useRead(route, { query: usePageQuery() }, { everyMs: 5000, keepLast: true });
+  const actions = (
+    <>
+      <Choice label="Show" options={views} value={view} onChange={setView} />
+      <ComposeLink />
+    </>
+  );
+  const empty = (
+    <Empty title="No notifications here yet">
+      Pushes appear as they are sent, from here or from the API.
+    </Empty>
+  );
+  return (
+    <Page title="Notifications" lead="Every push, and how far it got." actions={actions}>
+      <Card>
+        <Loaded read={page}>
+          {({ notifications, total_count }) => (
+            <>
+              <NotificationTable notifications={notifications as NotificationView[]} empty={empty} />
+              <Pager total={total_count} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,111 @@
+import { getBacklog, type AppView, type LaneBacklog } from '@pushmesh/contracts';
+import type { UseQueryResult } from '@tanstack/react-query';
+import { Link } from 'wouter';
+import { useRead } from '../api/hooks.ts';
+import { CredentialBadge, remedyFor } from '../settings/credential.tsx';
+import { count, plural, providerLabels, sentenceCase } from '../ui/format.ts';
+import { Card } from '../ui/Page.tsx';
+import { Loaded, Notice } from '../ui/States.tsx';
+import { Badge } from '../ui/Values.tsx';
+import { OpenBreaker, useEndpoints } from '../webhooks/endpoint.tsx';
+
+/** What needs somebody's hand, each with its remedy. */
+export function Alerts({ app }: { app: AppView }) {
+  const endpoints = useEndpoints().data?.data ?? [];
+  const mend = (
+    <Link className="button" href="/settings/providers">
+      Open credentials
+    </Link>
+  );
+  return (
+    <>
+      {app.credentials.map(
+        ({ provider, failing_reason: reason }) =>
+          reason && (
+            <Notice
+              key={provider}
+              tone="bad"
+              title={`${providerLabels[provider]} is failing: ${reason}`}
+              action={mend}
+            >
+              {remedyFor(provider, reason)}
+            </Notice>
+          ),
+      )}
+      {endpoints.map((endpoint) => (
+        <OpenBreaker
+          key={endpoint.id}
+          endpoint={endpoint}
+          link={
+            <Link className="button" href={`/webhooks/${endpoint.id}`}>
+              See the log
+            </Link>
+          }
+        />
+      ))}
+    </>
+  );
+}
+
+function Lane({ lane, waiting, held, scheduled }: LaneBacklog) {
+  return (
+    <li>
+      <span>{sentenceCase(lane)} lane</span>
+      <span className="row">
+        {scheduled > 0 && <small>{count(scheduled)} scheduled</small>}
+        {held > 0 && <Badge tone="bad">{count(held)} held</Badge>}
+        {waiting > held && <Badge tone="info">{count(waiting - held)} waiting</Badge>}
+        {waiting === 0 && <Badge tone="good">Clear</Badge>}
+      </span>
+    </li>
+  );
+}
+
+function WebhookState() {
+  const { data, error } = useEndpoints();
+  if (error) return <Badge tone="warn">Unknown</Badge>;
+  if (!data) return null;
+  const open = data.data.filter(({ enabled }) => !enabled).length;
+  if (open > 0) return <Badge tone="bad">{plural(open, 'breaker')} open</Badge>;
+  return data.data.length > 0 ? (
+    <Badge tone="good">{count(data.data.length)} enabled</Badge>
+  ) : (
+    <Badge>None</Badge>
+  );
+}
+
+export function Health({ app }: { app: UseQueryResult<AppView> }) {
+  return (
+    <div className="stack">
+      <Card title="Backlog">
+        <Loaded read={useRead(getBacklog, {}, { everyMs: 3000 })}>
+          {({ lanes }) => (
+            <ul className="lines">
+              {lanes.map((lane) => (
+                <Lane key={lane.lane} {...lane} />
+              ))}
+            </ul>
+          )}
+        </Loaded>
+      </Card>
+      <Card title="Connections">
+        <Loaded read={app}>
+          {({ credentials }) => (
+            <ul className="lines">
+              {credentials.map((credential) => (
+                <li key={credential.provider}>
+                  <span>{providerLabels[credential.provider]}</span>
+                  <CredentialBadge credential={credential} />
+                </li>
+              ))}
+              <li>
+                <span>Webhooks</span>
+                <WebhookState />
+              </li>
+            </ul>
+          )}
+        </Loaded>
+      </Card>
+    </div>
+  );
+}

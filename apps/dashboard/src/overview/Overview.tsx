@@ -1,0 +1,103 @@
+import { getApp, getStats, listCampaigns } from '@pushmesh/contracts';
+import { Link } from 'wouter';
+import { useApp, useRead } from '../api/hooks.ts';
+import { ComposeLink, NotificationTable } from '../notifications/Notifications.tsx';
+import { Choice } from '../ui/Fields.tsx';
+import { count, percent, plural } from '../ui/format.ts';
+import { Card, Page, useQueryChoice } from '../ui/Page.tsx';
+import { Empty, Loaded } from '../ui/States.tsx';
+import { Badge, Stat } from '../ui/Values.tsx';
+import { Chart } from './Chart.tsx';
+import { Checklist } from './Checklist.tsx';
+import { Alerts, Health } from './Health.tsx';
+import { bucketMs, unconfirmed, type Stats } from './series.ts';
+
+const ranges = { '24h': '24 hours', '7d': '7 days', '30d': '30 days', '90d': '90 days' };
+
+function windowOf(range: keyof typeof ranges) {
+  const length = Number.parseInt(range);
+  const bucket = range.endsWith('h') ? 'hour' : 'day';
+  const step = bucketMs[bucket];
+  return {
+    bucket,
+    from: new Date((Math.floor(Date.now() / step) - length + 1) * step).toISOString(),
+  } as const;
+}
+
+function Delivery({ stats }: { stats: Stats }) {
+  const { recipients, successful, received, clicked } = stats.totals;
+  const gap = unconfirmed(stats.totals);
+  return (
+    <>
+      <dl className="stats">
+        <Stat
+          series="accepted"
+          label="Accepted"
+          value={count(successful)}
+          note={`${percent(successful, recipients)} of those attempted`}
+        />
+        <Stat
+          series="received"
+          label="Received"
+          value={count(received)}
+          note={`${percent(received, successful)} proven by the device`}
+        />
+        <Stat
+          series="gap"
+          label="Unconfirmed"
+          value={count(gap)}
+          note={`${percent(gap, successful)} accepted, with no receipt`}
+        />
+        <Stat
+          series="clicked"
+          label="Clicked"
+          value={count(clicked)}
+          note={`${percent(clicked, received)} of those received`}
+        />
+      </dl>
+      {stats.series.length > 0 ? <Chart stats={stats} /> : <Empty title="No pushes in this period" />}
+    </>
+  );
+}
+
+export function Overview() {
+  const { name, sandbox } = useApp();
+  const [range, setRange] = useQueryChoice('range', ranges);
+  const app = useRead(getApp, {}, { everyMs: 5000 });
+  const stats = useRead(getStats, { query: windowOf(range) }, { everyMs: 5000, keepLast: true });
+  const campaigns = useRead(listCampaigns, { query: { limit: 6 } }, { everyMs: 5000 });
+  const actions = (
+    <>
+      <Choice label="Period" options={ranges} value={range} onChange={setRange} />
+      <ComposeLink />
+    </>
+  );
+  return (
+    <Page
+      title="Overview"
+      badge={sandbox && <Badge tone="warn">Sandbox</Badge>}
+      lead={app.data ? `${name} · ${plural(app.data.messageable_players, 'subscribed device')}` : name}
+      actions={actions}
+    >
+      {app.data && <Alerts app={app.data} />}
+      {app.data && stats.data?.totals.received === 0 && <Checklist app={app.data} />}
+      <Card>
+        <Loaded read={stats}>{(data) => <Delivery stats={data} />}</Loaded>
+      </Card>
+      <div className="columns">
+        <Card title="Latest campaigns" actions={<Link href="/notifications">All notifications</Link>}>
+          <Loaded read={campaigns}>
+            {({ notifications }) => (
+              <NotificationTable
+                brief
+                notifications={notifications}
+                empty={<Empty title="No campaigns yet" />}
+              />
+            )}
+          </Loaded>
+        </Card>
+        <Health app={app} />
+      </div>
+    </Page>
+  );
+}

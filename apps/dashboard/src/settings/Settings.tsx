@@ -1,0 +1,38 @@
+import { getApp } from '@pushmesh/contracts';
+import { Redirect, Route, Switch } from 'wouter';
+import { AuditLog } from '../access/Audit.tsx';
+import { useApp, useRead } from '../api/hooks.ts';
+import { Page, Tabs } from '../ui/Page.tsx';
+import { Loaded } from '../ui/States.tsx';
+import { General } from './General.tsx';
+import { Keys } from './Keys.tsx';
+import { Providers } from './Providers.tsx';
+
+export function Settings() {
+  const { name, role } = useApp();
+  const app = useRead(getApp);
+  const tabs = {
+    '/settings': 'General',
+    '/settings/providers': 'Providers',
+    ...(role === 'admin' && { '/settings/keys': 'API keys', '/settings/audit': 'Audit log' }),
+  };
+  return (
+    <Page title="Settings" lead={role === 'admin' ? name : `Only an admin of ${name} can change these.`}>
+      <Tabs label="Settings" tabs={tabs} />
+      <Switch>
+        <Route path="/settings">
+          {/* Its fields start from what was read, so they start again when that changes. */}
+          <Loaded read={app}>{(data) => <General key={data.updated_at} app={data} />}</Loaded>
+        </Route>
+        <Route path="/settings/providers">
+          <Loaded read={app}>{(data) => <Providers app={data} />}</Loaded>
+        </Route>
+        <Route path="/settings/keys" component={Keys} />
+        <Route path="/settings/audit">
+          <AuditLog ofApp />
+        </Route>
+        <Redirect replace to="/settings" />
+      </Switch>
+    </Page>
+  );
+}

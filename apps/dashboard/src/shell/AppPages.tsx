@@ -1,0 +1,65 @@
+import { useEffect } from 'react';
+import { Link, Route, Switch } from 'wouter';
+import { AppContext, useMe } from '../api/hooks.ts';
+import { lastAppId } from '../api/stored.ts';
+import { Device } from '../audience/Device.tsx';
+import { Devices } from '../audience/Devices.tsx';
+import { NewSegment, Segments } from '../audience/Segments.tsx';
+import { Compose } from '../composer/Compose.tsx';
+import { EditInAppMessage, NewInAppMessage } from '../in-app/InAppEditor.tsx';
+import { InAppMessages } from '../in-app/InAppMessages.tsx';
+import { Notification } from '../notifications/Notification.tsx';
+import { Notifications } from '../notifications/Notifications.tsx';
+import { Overview } from '../overview/Overview.tsx';
+import { Settings } from '../settings/Settings.tsx';
+import { EditTemplate, NewTemplate, Templates } from '../templates/Templates.tsx';
+import { Page } from '../ui/Page.tsx';
+import { Empty } from '../ui/States.tsx';
+import { EndpointPage } from '../webhooks/EndpointPage.tsx';
+import { Webhooks } from '../webhooks/Webhooks.tsx';
+
+export function NotFound() {
+  const home = (
+    <Link className="button" href="~/">
+      Go to the overview
+    </Link>
+  );
+  return (
+    <Page title="Not found">
+      <Empty title="There is nothing here for you" action={home}>
+        The address is wrong, or you are not a member of this app.
+      </Empty>
+    </Page>
+  );
+}
+
+/** Paths in these pages are relative to the app. */
+export function AppPages({ appId }: { appId: string }) {
+  const app = useMe().apps.find(({ id }) => id === appId);
+  useEffect(() => lastAppId.set(appId), [appId]);
+  if (!app) return <NotFound />;
+  return (
+    <AppContext value={app}>
+      <Switch>
+        <Route path="/" component={Overview} />
+        <Route path="/notifications" component={Notifications} />
+        <Route path="/notifications/new" component={Compose} />
+        <Route path="/notifications/:id">{({ id }) => <Notification key={id} id={id} />}</Route>
+        <Route path="/audience" component={Devices} />
+        <Route path="/audience/devices/:id">{({ id }) => <Device key={id} id={id} />}</Route>
+        <Route path="/audience/segments" component={Segments} />
+        <Route path="/audience/segments/new" component={NewSegment} />
+        <Route path="/templates" component={Templates} />
+        <Route path="/templates/new" component={NewTemplate} />
+        <Route path="/templates/:id">{({ id }) => <EditTemplate key={id} id={id} />}</Route>
+        <Route path="/in-app" component={InAppMessages} />
+        <Route path="/in-app/new" component={NewInAppMessage} />
+        <Route path="/in-app/:id">{({ id }) => <EditInAppMessage key={id} id={id} />}</Route>
+        <Route path="/webhooks" component={Webhooks} />
+        <Route path="/webhooks/:id">{({ id }) => <EndpointPage key={id} id={id} />}</Route>
+        <Route path="/settings/*?" component={Settings} />
+        <Route component={NotFound} />
+      </Switch>
+    </AppContext>
+  );
+}

@@ -1,0 +1,71 @@
+import { getMe } from '@pushmesh/contracts';
+import { useLayoutEffect } from 'react';
+import { Redirect, Route, Switch } from 'wouter';
+import { Account } from '../access/Account.tsx';
+import { InstallationAudit } from '../access/Audit.tsx';
+import { NewApp } from '../access/NewApp.tsx';
+import { People } from '../access/People.tsx';
+import { SetPassword, SignIn } from '../access/SignIn.tsx';
+import { MeContext, useMe, useRead } from '../api/hooks.ts';
+import { theme, token } from '../api/stored.ts';
+import { Page } from '../ui/Page.tsx';
+import { Secrets } from '../ui/Secrets.tsx';
+import { Empty, Loaded } from '../ui/States.tsx';
+import { AppPages, NotFound } from './AppPages.tsx';
+import { Layout, useShownApp } from './Layout.tsx';
+
+function Home() {
+  const { admin } = useMe();
+  const app = useShownApp();
+  if (app || admin) return <Redirect replace to={app ? `/apps/${app.id}` : '/new-app'} />;
+  return (
+    <Page title="Welcome">
+      <Empty title="You are not a member of any app yet">An admin of the installation can add you.</Empty>
+    </Page>
+  );
+}
+
+function SignedIn() {
+  return (
+    <Loaded read={useRead(getMe)}>
+      {(me) => (
+        <MeContext value={me}>
+          <Secrets>
+            <Layout>
+              <Switch>
+                <Route path="/" component={Home} />
+                <Route path="/apps/:appId" nest>
+                  {({ appId }) => <AppPages key={appId} appId={appId} />}
+                </Route>
+                <Route path="/new-app" component={NewApp} />
+                <Route path="/people" component={People} />
+                <Route path="/audit" component={InstallationAudit} />
+                <Route path="/account" component={Account} />
+                <Route component={NotFound} />
+              </Switch>
+            </Layout>
+          </Secrets>
+        </MeContext>
+      )}
+    </Loaded>
+  );
+}
+
+export function Root() {
+  const [session, colours] = [token.use(), theme.use()];
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = colours ?? 'system';
+  }, [colours]);
+  // Signing in happens at whatever URL was asked for, so a shared link leads where it should.
+  return (
+    <Switch>
+      <Route path="/setup">
+        <SetPassword first />
+      </Route>
+      <Route path="/welcome">
+        <SetPassword first={false} />
+      </Route>
+      <Route>{session ? <SignedIn key={session} /> : <SignIn />}</Route>
+    </Switch>
+  );
+}

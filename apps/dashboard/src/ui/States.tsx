@@ -1,0 +1,82 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { CallError } from '../api/call.ts';
+
+const icons = { info: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
+
+interface NoticeProps {
+  tone: keyof typeof icons;
+  title: string;
+  action?: ReactNode;
+  children?: ReactNode;
+}
+
+export function Notice({ tone, title, action, children }: NoticeProps) {
+  const Icon = icons[tone];
+  return (
+    <div className={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      <Icon />
+      <div>
+        <strong>{title}</strong>
+        {children && <p>{children}</p>}
+      </div>
+      {action}
+    </div>
+  );
+}
+
+export function Failure({ error, action }: { error: Error | null; action?: ReactNode }) {
+  return (
+    error && (
+      <Notice tone="bad" title={error.message} action={action}>
+        {error instanceof CallError && error.hint}
+      </Notice>
+    )
+  );
+}
+
+export function Empty({
+  title,
+  action,
+  children,
+}: {
+  title: string;
+  action?: ReactNode;
+  children?: ReactNode;
+}) {
+  return (
+    <div className="empty">
+      <strong>{title}</strong>
+      {children && <p className="muted">{children}</p>}
+      {action}
+    </div>
+  );
+}
+
+interface LoadedProps<Data> {
+  read: Pick<UseQueryResult<Data>, 'data' | 'error'> & { refetch(): unknown };
+  children: (data: Data) => ReactNode;
+}
+
+/** The loading and error states of a read. When a refresh fails, what was read before stays below the error. */
+export function Loaded<Data>({ read, children }: LoadedProps<Data>) {
+  const retry = (
+    <button type="button" className="button" onClick={() => read.refetch()}>
+      Try again
+    </button>
+  );
+  return (
+    <>
+      <Failure error={read.error} action={retry} />
+      {read.data !== undefined && children(read.data)}
+      {read.data === undefined && !read.error && (
+        <div className="loading" role="status" aria-label="Loading">
+          <span />
+          <span />
+          <span />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,100 @@
+import { ChevronLeft, ChevronRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useSearchParams } from 'wouter';
+import { count } from './format.ts';
+
+export interface Column<Row> {
+  head: string;
+  cell: (row: Row) => ReactNode;
+  /** `main` takes the spare width and is cut short; `wrap` takes it and wraps; `actions` has no visible head. */
+  kind?: 'main' | 'wrap' | 'number' | 'actions';
+  /** Left out at phone width. */
+  minor?: boolean;
+}
+
+interface TableProps<Row> {
+  label: string;
+  rows: Row[];
+  columns: (Column<Row> | false)[];
+  keyOf: (row: Row) => string;
+  empty: ReactNode;
+}
+
+export const byId = ({ id }: { id: string }) => id;
+
+export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Row>) {
+  if (rows.length === 0) return empty;
+  const shown = columns.filter((column) => column !== false);
+  const classOf = ({ kind, minor }: Column<Row>) => [kind, minor ? 'minor' : ''].join(' ');
+  return (
+    <div className="table" role="group" aria-label={label} tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            {shown.map((column) => (
+              <th key={column.head} className={classOf(column)}>
+                <span className={column.kind === 'actions' ? 'unseen' : undefined}>{column.head}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={keyOf(row)}>
+              {shown.map((column) => (
+                <td key={column.head} className={classOf(column)}>
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+const PAGE_SIZE = 25;
+
+/** The page of a list that the URL names, as the API's query. */
+export function usePageQuery() {
+  const page = Math.max(1, Number.parseInt(useSearchParams()[0].get('page') ?? '') || 1);
+  return { limit: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE };
+}
+
+export function Pager({ total }: { total: number }) {
+  const [search, setSearch] = useSearchParams();
+  const { offset } = usePageQuery();
+  if (total <= PAGE_SIZE && offset === 0) return null;
+  const turn = (by: number) =>
+    setSearch({ ...Object.fromEntries(search), page: `${offset / PAGE_SIZE + 1 + by}` });
+  const end = Math.min(offset + PAGE_SIZE, total);
+  return (
+    <footer>
+      <span className="muted">
+        {offset < total && `${count(offset + 1)}–${count(end)} of `}
+        {count(total)}
+      </span>
+      <div className="row">
+        <button className="button" disabled={offset === 0} onClick={() => turn(-1)}>
+          <ChevronLeft /> Previous
+        </button>
+        <button className="button" disabled={end === total} onClick={() => turn(1)}>
+          Next <ChevronRight />
+        </button>
+      </div>
+    </footer>
+  );
+}
+
+export function More({ feed }: { feed: { hasNextPage: boolean; fetchNextPage(): unknown } }) {
+  return (
+    feed.hasNextPage && (
+      <footer>
+        <button className="button" onClick={() => feed.fetchNextPage()}>
+          Show older
+        </button>
+      </footer>
+    )
+  );
+}
