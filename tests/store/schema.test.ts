@@ -36,6 +36,7 @@ test('the Prisma models describe exactly the migrated tables', async () => {
   const rows = await connectSql(await createDatabase())`
     SELECT table_name || '.' || column_name || ' ' || udt_name ||
       CASE WHEN is_nullable = 'YES' AND data_type <> 'ARRAY' THEN '?' ELSE '' END AS line
-    FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> 'migrations'`;
+    FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> 'migrations'
+      AND table_name NOT IN (SELECT relname FROM pg_class WHERE relispartition)`;
   expect(new Set(modelColumns())).toEqual(new Set(rows.map(({ line }) => line)));
 });

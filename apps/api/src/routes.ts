@@ -15,6 +15,7 @@ import { addReceiptRoute } from './receipts/routes.ts';
 import { addVapidKeyRoute } from './sdk/routes.ts';
 import { addSegmentRoutes } from './segments/routes.ts';
 import { addTemplateRoutes } from './templates/routes.ts';
+import { addWebhookRoutes } from './webhooks/routes.ts';
 
 /** Express tries routes in order: the busiest come first, and a fixed path before one with an id. */
 export function addRoutes(router: Router, context: Context): void {
@@ -28,6 +29,7 @@ export function addRoutes(router: Router, context: Context): void {
   addDeliveryRoutes(router, context);
   addSegmentRoutes(router, context);
   addTemplateRoutes(router, context);
+  addWebhookRoutes(router, context);
   addAppRoutes(router, context);
   addKeyRoutes(router, context);
   addSessionRoutes(router, context);

@@ -1,5 +1,6 @@
 import { providerSettings } from '@pushmesh/providers';
 import { portSetting, secretSetting, serviceSettings, wholeNumberSetting } from '@pushmesh/runtime';
+import { guardSettings } from '@pushmesh/webhooks';
 import express from 'express';
 import { z } from 'zod';
 
@@ -17,6 +18,7 @@ const trustProxySetting = z
 
 export const apiSettings = serviceSettings.extend({
   ...providerSettings.shape,
+  ...guardSettings.shape,
   PORT: portSetting.default(3000),
   PUSHMESH_METRICS_PORT: portSetting.default(0),
   PUSHMESH_PLATFORM_KEY: secretSetting,

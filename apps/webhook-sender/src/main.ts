@@ -1,10 +1,44 @@
-import { createLogger, parseSettings, runService, serviceSettings, startMonitor } from '@pushmesh/runtime';
+import { connectRedis, consume } from '@pushmesh/queues';
+import { createLogger, parseSettings, repeat, runService, startMonitor } from '@pushmesh/runtime';
 import { openStore, pingDatabase } from '@pushmesh/store';
+import { createWebhookClient } from '@pushmesh/webhooks';
+import { createBreakers } from './breakers.ts';
+import type { Context } from './context.ts';
+import { startHousekeeping } from './housekeeping.ts';
+import { createSender } from './sender.ts';
+import { senderSettings } from './settings.ts';
+import { Shares } from './shares.ts';
+
+const SWEEP_MS = 250;
 
 await runService(async () => {
-  const settings = parseSettings(serviceSettings);
+  const settings = parseSettings(senderSettings);
   const log = createLogger('webhook-sender', settings.LOG_LEVEL);
+  const redis = connectRedis(settings.REDIS_URL, log);
   const store = await openStore(settings);
   const monitor = await startMonitor(settings.HOST, settings.PORT, () => pingDatabase(store.db));
-  return { log, url: monitor.url, stop: () => store.db.$disconnect() };
+  const context: Context = {
+    ...store,
+    settings,
+    log,
+    client: createWebhookClient(settings),
+    breakers: createBreakers(redis, log),
+    shares: new Shares(),
+  };
+
+  const sender = createSender(context);
+  const stopConsumer = consume(settings.REDIS_URL, log, 'webhooks', sender.wake);
+  const stopSweeping = repeat(log, 'sweep', SWEEP_MS, sender.sweep);
+  const stopHousekeeping = startHousekeeping(context);
+
+  return {
+    log,
+    url: monitor.url,
+    async stop() {
+      stopConsumer();
+      await Promise.all([sender.stop(), stopSweeping(), stopHousekeeping()]);
+      monitor.close();
+      await store.db.$disconnect();
+    },
+  };
 });

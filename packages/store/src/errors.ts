@@ -15,6 +15,10 @@ function driverFault(error: unknown): DriverFault | undefined {
 
 export const isUniqueViolation = (error: unknown) => driverFault(error)?.originalCode === '23505';
 
+/** Postgres could not read a value that it was given, or found it nested too deeply. */
+export const isUnreadableValue = (error: unknown) =>
+  /^(22|54001)/.test(driverFault(error)?.originalCode ?? '');
+
 const passingKinds = new Set(['DatabaseNotReachable', 'ConnectionClosed', 'SocketTimeout']);
 // Connection, login, rolled-back transaction, resources, locks, shutdown, and a primary that became a replica.
 const passingSqlStates = /^(08|28|3D|40|53|55|57|25006)/;

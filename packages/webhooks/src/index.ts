@@ -1,2 +1,7 @@
+export * from './addresses.ts';
 export * from './bodies.ts';
+export * from './client.ts';
+export * from './request.ts';
+export * from './retries.ts';
+export * from './rotation.ts';
 export * from './signing.ts';

@@ -38,7 +38,14 @@ export type Router = <Declared extends Route>(
 ) => void;
 
 // Whatever the content type says: `curl -d` and `sendBeacon` do not call their JSON by its name.
-const jsonParser = express.json({ limit: MAX_BODY_BYTES, type: () => true });
+const jsonParser = express.json({
+  limit: MAX_BODY_BYTES,
+  type: () => true,
+  verify: (request, _, rawBody) => Object.assign(request, { rawBody }),
+});
+
+/** The body as it was sent, for a route that must not change its numbers or the order of its keys. */
+export const rawBodyOf = (request: Request) => (request as Request & { rawBody: Buffer }).rawBody;
 
 async function readBody(request: Request, response: Response): Promise<Record<string, unknown>> {
   await new Promise<void>((resolve, reject) =>

@@ -1,5 +1,5 @@
 import type { Audience, Content, Lane, Target } from '@pushmesh/contracts';
-import type { StoredAnswer } from '../apps/idempotency.ts';
+import { claimKeys, type StoredAnswer } from '../apps/idempotency.ts';
 import { insertChunksSql, type NewChunk } from '../chunks/split.ts';
 import { asJson, type Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
@@ -33,10 +33,7 @@ export interface Acceptance {
 
 /** Stores each notification with its idempotency key, in one commit. False means that the key was taken. */
 export async function acceptNotifications(db: Queryable, acceptances: Acceptance[]): Promise<boolean[]> {
-  const keys = new Set<string>();
-  const firsts = acceptances.filter(
-    ({ answer }) => !answer || (!keys.has(answer.keyHash) && keys.add(answer.keyHash)),
-  );
+  const { firsts, claimSql } = claimKeys(acceptances);
   const notifications = firsts.map(({ notification, chunks, answer }) => ({
     ...notification,
     planned: chunks !== undefined,
@@ -44,12 +41,7 @@ export async function acceptNotifications(db: Queryable, acceptances: Acceptance
   }));
 
   const stored = await db.$queryRaw<{ id: string }[]>`
-    WITH claimed AS (
-      INSERT INTO idempotency_keys (app_id, key_hash, request_hash, headers, body)
-      SELECT * FROM json_to_recordset(${asJson(firsts.flatMap(({ answer }) => answer ?? []))})
-        AS ("appId" uuid, "keyHash" text, "requestHash" text, headers jsonb, body text)
-      ORDER BY "keyHash" ON CONFLICT DO NOTHING RETURNING key_hash
-    ), stored AS (
+    WITH claimed AS (${claimSql}), stored AS (
       INSERT INTO notifications (id, app_id, request_id, lane, name, external_id, sent_by, content, target, audience, estimate,
         ttl_seconds, local_time_seconds, throttle_per_minute, capped, send_after, started_at, plan_cursor, recipients)
       SELECT id, "appId", "requestId", lane, name, "externalId", "sentBy", content, target, audience, estimate,

@@ -1,0 +1,61 @@
+import { randomUUIDv7 } from 'node:crypto';
+import { deviceEventTypes, PING_TYPE, type WebhookFormat } from '@pushmesh/contracts';
+import { enableEndpoint, findEndpoint, type App, type Endpoint } from '@pushmesh/store';
+import { createWebhookClient, newSecret, recipientOf, requestView, signedRequest } from '@pushmesh/webhooks';
+import type { Context } from '../context.ts';
+import { missingScope, type Caller } from '../http/caller.ts';
+import { ApiError, notFound } from '../http/errors.ts';
+
+export function found<Found>(endpoint: Found | null | undefined): Found {
+  if (!endpoint) throw notFound('webhook');
+  return endpoint;
+}
+
+/** Every operator may read devices; a key needs the scope. */
+export const maySee = (caller: Caller, eventTypes: readonly string[]) =>
+  caller.kind !== 'key' ||
+  caller.scopes.includes('players:read') ||
+  !eventTypes.some((type) => deviceEventTypes.includes(type));
+
+export function requireSight(caller: Caller, eventTypes: readonly string[]): void {
+  if (!maySee(caller, eventTypes)) throw missingScope('players:read');
+}
+
+export type Endpoints = ReturnType<typeof createEndpoints>;
+
+/** What the confirmations destination and subscriptions have in common. */
+export function createEndpoints({ db, vault, settings, queues }: Context) {
+  const client = createWebhookClient(settings);
+
+  return {
+    find: async (app: App, id: string) => found(await findEndpoint(db, app.id, id)),
+
+    async checkUrl(app: App, url: string): Promise<string> {
+      const fault = await client.findFault(url, app.sandbox);
+      if (!fault) return url.trim();
+      const hint =
+        'Use an https:// URL on a public host, or have the operator set PUSHMESH_WEBHOOK_ALLOW_CIDRS.';
+      throw new ApiError(400, 'invalid_url', `url: ${fault}`, hint, 'url');
+    },
+
+    makeSecret(format: WebhookFormat) {
+      const secret = newSecret(format);
+      return { secret, stored: { sealed: vault.seal(secret) } };
+    },
+
+    /** A ping goes past the queue and the breaker, and changes neither. */
+    async ping(app: App, endpoint: Endpoint) {
+      const now = new Date();
+      const event = { id: randomUUIDv7(), appId: app.id, type: PING_TYPE, occurredAt: now };
+      const request = signedRequest(recipientOf(endpoint, vault, now.getTime()), event.id, [event], now);
+      const { view } = await client.post(request, app.sandbox);
+      return { ok: view.outcome === 'delivered', ...view, request: requestView(request) };
+    },
+
+    async enable({ id }: Endpoint): Promise<Endpoint> {
+      const enabled = found(await enableEndpoint(db, id));
+      queues.wakeEndpoint(id);
+      return enabled;
+    },
+  };
+}

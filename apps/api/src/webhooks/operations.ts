@@ -1,0 +1,54 @@
+import type { SubscriptionRoutes, WebhookDeliveryView } from '@pushmesh/contracts';
+import { findWebhookDeliveries, replayDeliveries, resendDelivery } from '@pushmesh/store';
+import type { Context } from '../context.ts';
+import { invalidField, notFound } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+import { maySee, type Endpoints } from './endpoints.ts';
+import { pageOf, subscriptionView } from './view.ts';
+
+/** An answer can quote its request. */
+const withoutBodies = (delivery: WebhookDeliveryView): WebhookDeliveryView => ({
+  ...delivery,
+  request: null,
+  attempts: delivery.attempts.map((attempt) => ({ ...attempt, response: null })),
+});
+
+/** What can be done with any endpoint, the confirmations destination included. */
+export function addOperationRoutes(
+  router: Router,
+  { db, queues }: Context,
+  endpoints: Endpoints,
+  routes: SubscriptionRoutes,
+): void {
+  router(routes.test, async ({ app, params }) => endpoints.ping(app, await endpoints.find(app, params.id)));
+
+  router(routes.enable, async ({ app, params }) =>
+    subscriptionView(db, await endpoints.enable(await endpoints.find(app, params.id))),
+  );
+
+  router(routes.replay, async ({ app, params, body }) => {
+    const { id } = await endpoints.find(app, params.id);
+    if (body.since && body.until && body.since > body.until)
+      throw invalidField('until', 'until: is before since');
+    const replayed = await replayDeliveries(db, id, body);
+    queues.wakeEndpoint(id);
+    return { replayed };
+  });
+
+  router(routes.listDeliveries, async ({ app, params, query, caller }) => {
+    const { id } = await endpoints.find(app, params.id);
+    const deliveries = await findWebhookDeliveries(db, id, { ...query, limit: query.limit + 1 });
+    const shown = deliveries.map((delivery) => {
+      const types = delivery.events.map(({ type }) => type);
+      return maySee(caller, types) ? delivery : withoutBodies(delivery);
+    });
+    return pageOf(shown, query.limit);
+  });
+
+  router(routes.resend, async ({ app, params }) => {
+    const { id } = await endpoints.find(app, params.id);
+    if (!(await resendDelivery(db, id, params.delivery_id))) throw notFound('delivery');
+    queues.wakeEndpoint(id);
+    return { success: true };
+  });
+}

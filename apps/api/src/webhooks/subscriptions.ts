@@ -1,0 +1,136 @@
+import {
+  builtInTypes,
+  subscriptionFields,
+  type SubscriptionFields,
+  type SubscriptionRoutes,
+  type WebhookFormat,
+} from '@pushmesh/contracts';
+import {
+  changeEndpoint,
+  findEndpoints,
+  insertEndpoint,
+  removeEndpoint,
+  type App,
+  type Endpoint,
+  type EndpointSettings,
+} from '@pushmesh/store';
+import { defaultMaxAttempts, rotated } from '@pushmesh/webhooks';
+import { distance } from 'fastest-levenshtein';
+import type { Context } from '../context.ts';
+import { ApiError, invalidField } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+import { found, requireSight, type Endpoints } from './endpoints.ts';
+import { pageOf, subscriptionView, subscriptionViews } from './view.ts';
+
+const MAX_WARNINGS = 20;
+
+function readSettings(body: SubscriptionFields, format: WebhookFormat): EndpointSettings {
+  const { eventTypes, maxAttempts, maxPerSecond, maxInFlight, batchSize, legacySignature } = body;
+  if (format !== 'standard' && (batchSize ?? 1) > 1)
+    throw invalidField('batchSize', 'batchSize: only the standard format sends batches');
+  if (format !== 'mosaqo' && legacySignature)
+    throw invalidField('legacySignature', 'legacySignature: only the mosaqo format has one');
+  return {
+    eventTypes: eventTypes && [...new Set(eventTypes)],
+    maxAttempts: maxAttempts === null ? defaultMaxAttempts(format) : maxAttempts,
+    maxPerSecond,
+    maxInFlight,
+    batchSize,
+    legacySignature,
+  };
+}
+
+/** Any name can be an app's own type, so a slip in a built-in one would only show as silence. */
+function warningsFor(body: SubscriptionFields): string[] | undefined {
+  const unknown = Object.keys(body).filter(
+    (key) => key !== 'app_id' && !Object.hasOwn(subscriptionFields.shape, key),
+  );
+  const warnings = unknown.map(
+    (key) => `${key.slice(0, 64).toWellFormed()} is not a known field and was ignored`,
+  );
+  for (const type of body.eventTypes ?? []) {
+    const meant =
+      !builtInTypes.includes(type) && builtInTypes.find((known) => distance(type.toLowerCase(), known) <= 2);
+    if (meant) warnings.push(`${type} is taken as a type of your own; did you mean ${meant}?`);
+  }
+  return warnings.length > 0 ? warnings.slice(0, MAX_WARNINGS) : undefined;
+}
+
+export function addSubscriptionRoutes(
+  router: Router,
+  { db, apps, queues }: Context,
+  endpoints: Endpoints,
+  routes: SubscriptionRoutes,
+  defaultFormat: WebhookFormat,
+): void {
+  async function findSubscription(app: App, id: string): Promise<Endpoint> {
+    const endpoint = await endpoints.find(app, id);
+    if (!endpoint.confirmations) return endpoint;
+    const message = 'This is the confirmations destination, which cannot be changed here';
+    throw new ApiError(400, 'confirmations_destination', message, 'Use PUT /api/v1/confirmacoes.');
+  }
+
+  router(routes.create, async ({ app, body, caller }) => {
+    requireSight(caller, body.eventTypes);
+    const format = body.format ?? defaultFormat;
+    const { eventTypes = [], ...settings } = readSettings({ maxAttempts: null, ...body }, format);
+    const url = await endpoints.checkUrl(app, body.url);
+    const { secret, stored } = endpoints.makeSecret(format);
+    const endpoint = await insertEndpoint(db, {
+      ...settings,
+      appId: app.id,
+      url,
+      eventTypes,
+      format,
+      secrets: [stored],
+    });
+    apps.forget(app.id);
+    return { ...(await subscriptionView(db, endpoint)), secret, warnings: warningsFor(body) };
+  });
+
+  router(routes.list, async ({ app, query: { limit, cursor } }) =>
+    pageOf(await subscriptionViews(db, await findEndpoints(db, app.id, limit + 1, cursor)), limit),
+  );
+
+  router(routes.get, async ({ app, params }) => subscriptionView(db, await endpoints.find(app, params.id)));
+
+  router(routes.update, async ({ app, params, body, caller }) => {
+    const { id, format } = await findSubscription(app, params.id);
+    if ((body.format ?? format) !== format)
+      throw invalidField(
+        'format',
+        'format: cannot be changed',
+        'Make a new subscription, then delete this one.',
+      );
+    const settings = readSettings(body, format);
+    if (body.url !== undefined) settings.url = await endpoints.checkUrl(app, body.url);
+    const changed = await changeEndpoint(db, id, (before) => {
+      requireSight(caller, [...before.eventTypes, ...(body.eventTypes ?? [])]);
+      return settings;
+    });
+    apps.forget(app.id);
+    queues.wakeEndpoint(id);
+    return { ...(await subscriptionView(db, found(changed))), warnings: warningsFor(body) };
+  });
+
+  router(routes.remove, async ({ app, params }) => {
+    await removeEndpoint(db, (await findSubscription(app, params.id)).id);
+    apps.forget(app.id);
+    return { success: true };
+  });
+
+  router(routes.rotateSecret, async ({ app, params }) => {
+    const { id, format } = await findSubscription(app, params.id);
+    const { secret, stored } = endpoints.makeSecret(format);
+    const changed = await changeEndpoint(db, id, ({ secrets }) => ({
+      secrets: rotated(format, secrets, stored, Date.now()),
+    }));
+    return { ...(await subscriptionView(db, found(changed))), secret };
+  });
+
+  router(routes.activateSecret, async ({ app, params }) => {
+    const { id } = await findSubscription(app, params.id);
+    const changed = await changeEndpoint(db, id, ({ secrets }) => ({ secrets: secrets.slice(-1) }));
+    return subscriptionView(db, found(changed));
+  });
+}

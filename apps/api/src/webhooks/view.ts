@@ -1,0 +1,43 @@
+import type { SubscriptionView } from '@pushmesh/contracts';
+import { countPendingEvents, type Endpoint, type Queryable } from '@pushmesh/store';
+
+function view(endpoint: Endpoint, pending: number): SubscriptionView {
+  const { disabledAt, lease, freeAt } = endpoint;
+  const oldSecretEnd = endpoint.secrets.at(-2)?.until ?? 0;
+  return {
+    id: endpoint.id,
+    url: endpoint.url,
+    eventTypes: endpoint.eventTypes,
+    format: endpoint.format,
+    confirmations: endpoint.confirmations,
+    maxAttempts: endpoint.maxAttempts,
+    maxPerSecond: endpoint.maxPerSecond,
+    maxInFlight: endpoint.maxInFlight,
+    batchSize: endpoint.batchSize,
+    legacySignature: endpoint.legacySignature,
+    enabled: !disabledAt,
+    disabledAt: disabledAt?.toISOString() ?? null,
+    nextProbeAt: disabledAt && !lease && pending > 0 ? freeAt.toISOString() : null,
+    pending,
+    oldSecretExpiresAt: oldSecretEnd > Date.now() ? new Date(oldSecretEnd).toISOString() : null,
+    createdAt: endpoint.createdAt.toISOString(),
+    updatedAt: endpoint.updatedAt.toISOString(),
+  };
+}
+
+export async function subscriptionViews(db: Queryable, endpoints: Endpoint[]): Promise<SubscriptionView[]> {
+  const pending = await countPendingEvents(
+    db,
+    endpoints.map(({ id }) => id),
+  );
+  return endpoints.map((endpoint, index) => view(endpoint, pending[index] ?? 0));
+}
+
+export const subscriptionView = async (db: Queryable, endpoint: Endpoint) =>
+  (await subscriptionViews(db, [endpoint]))[0] as SubscriptionView;
+
+/** `items` were read with one more than the limit, which shows whether another page follows. */
+export const pageOf = <Item extends { id: string }>(items: Item[], limit: number) => ({
+  data: items.slice(0, limit),
+  cursor: items.length > limit ? (items[limit - 1] as Item).id : null,
+});

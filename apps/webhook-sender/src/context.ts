@@ -1,0 +1,14 @@
+import type { Logger } from '@pushmesh/runtime';
+import type { Store } from '@pushmesh/store';
+import type { WebhookClient } from '@pushmesh/webhooks';
+import type { Breakers } from './breakers.ts';
+import type { SenderSettings } from './settings.ts';
+import type { Shares } from './shares.ts';
+
+export interface Context extends Store {
+  settings: SenderSettings;
+  log: Logger;
+  client: WebhookClient;
+  breakers: Breakers;
+  shares: Shares;
+}

@@ -1,0 +1,76 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import {
+  disableEndpoint,
+  enableEndpoint,
+  isPassingTrouble,
+  LEASE_MS,
+  recordAttempts,
+  type AttemptRecord,
+  type EndpointLease,
+} from '@pushmesh/store';
+import type { Context } from './context.ts';
+import type { Gate } from './gate.ts';
+
+/** Outcomes gather for this long, since a statement costs as much as several requests. */
+const GATHER_MS = 20;
+const RETRY_MS = 250;
+
+/** Stores one endpoint's outcomes, and its breaker, behind the requests that go on meanwhile. */
+export function createRecorder(
+  { db, log, breakers }: Context,
+  held: EndpointLease,
+  run: {
+    gate(): Gate;
+    disabled: boolean;
+    stopping: AbortSignal;
+    onRecorded(ids: string[], error?: unknown): void;
+  },
+) {
+  const { endpointId } = held;
+  const waiting: AttemptRecord[] = [];
+  let running = false;
+  let disabledVersion = run.disabled ? run.gate().version : undefined;
+
+  async function saveBreaker() {
+    const { version, breaker, probing } = run.gate();
+    breakers.save(endpointId, version, breaker);
+    if (probing === (disabledVersion === version)) return;
+    await (probing ? disableEndpoint(db, held, version) : enableEndpoint(db, endpointId));
+    disabledVersion = probing ? version : undefined;
+    log[probing ? 'warn' : 'info']({ endpointId }, probing ? 'breaker opened' : 'breaker closed');
+  }
+
+  /** What is not stored is sent again, so it is worth waiting for Postgres, for a while even during a stop. */
+  async function persist(write: () => Promise<unknown>) {
+    for (let waitedInStop = 0; ; waitedInStop += run.stopping.aborted ? RETRY_MS : 0) {
+      try {
+        return await write();
+      } catch (error) {
+        if (!isPassingTrouble(error) || waitedInStop > LEASE_MS) throw error;
+        await delay(RETRY_MS);
+      }
+    }
+  }
+
+  async function drain() {
+    while (waiting.length > 0) {
+      await delay(GATHER_MS);
+      const records = waiting.splice(0);
+      const ids = records.map(({ id }) => id);
+      await persist(() => recordAttempts(db, held, records))
+        .then(() => persist(saveBreaker))
+        .then(
+          () => run.onRecorded(ids),
+          (error: unknown) => run.onRecorded(ids, error),
+        );
+    }
+    running = false;
+  }
+
+  return (record: AttemptRecord): void => {
+    waiting.push(record);
+    if (running) return;
+    running = true;
+    void drain();
+  };
+}

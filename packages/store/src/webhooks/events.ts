@@ -1,0 +1,49 @@
+import { claimKeys, type StoredAnswer } from '../apps/idempotency.ts';
+import { asJson, type Queryable } from '../database.ts';
+
+export interface Publication {
+  id: string;
+  appId: string;
+  type: string;
+  /** The request's JSON text. Postgres cuts `data` out of it, byte for byte. */
+  request: string;
+  answer?: StoredAnswer;
+}
+
+/** Stores each event with its idempotency key, in one commit. False means that the key was taken. */
+export async function publishEvents(db: Queryable, publications: Publication[]): Promise<boolean[]> {
+  const { firsts, claimSql } = claimKeys(publications);
+  const events = firsts.map(({ answer, ...event }) => ({ ...event, keyHash: answer?.keyHash }));
+  const stored = await db.$queryRaw<{ id: string }[]>`
+    WITH claimed AS (${claimSql})
+    INSERT INTO events (id, app_id, type, data)
+    SELECT id, "appId", type, request::json -> 'data'
+    FROM json_to_recordset(${asJson(events)}) AS (id uuid, "appId" uuid, type text, request text, "keyHash" text)
+    WHERE "keyHash" IS NULL OR "keyHash" IN (SELECT key_hash FROM claimed)
+    RETURNING id`;
+  const ids = new Set(stored.map(({ id }) => id));
+  return publications.map(({ id }) => ids.has(id));
+}
+
+/**
+ * Makes `stats.aggregate_ready` for each app's finished hours with activity. The minute's grace lets the hour's
+ * last writes commit, and the key of `announced_hours` lets only one replica through.
+ */
+export const announceFinishedHours = (db: Queryable) => db.$executeRaw`
+  WITH finished AS MATERIALIZED (
+    SELECT apps.id AS app_id, totals.* FROM apps, LATERAL (
+      SELECT hour, sum(successful + failed + errored) AS recipients, sum(successful) AS successful, sum(failed) AS failed,
+        sum(errored) AS errored, sum(received) AS received, sum(clicked) AS clicked
+      FROM hourly_stats WHERE app_id = apps.id AND hour <= now() - interval '61 min'
+        AND hour > coalesce((SELECT max(hour) FROM announced_hours WHERE app_id = apps.id), '-infinity')
+      GROUP BY hour
+    ) totals
+  ), claimed AS (
+    INSERT INTO announced_hours SELECT app_id, hour FROM finished ORDER BY 1, 2 ON CONFLICT DO NOTHING RETURNING *
+  )
+  INSERT INTO events (app_id, type, data)
+  SELECT app_id, 'stats.aggregate_ready', json_build_object(
+    'from', to_char(hour, 'YYYY-MM-DD"T"HH24:00:00.000"Z"'),
+    'to', to_char(hour + interval '1 hour', 'YYYY-MM-DD"T"HH24:00:00.000"Z"'),
+    'totals', to_jsonb(finished) - 'app_id' - 'hour')
+  FROM finished JOIN claimed USING (app_id, hour) ORDER BY hour`;

@@ -1,0 +1,94 @@
+import type {
+  AttemptView,
+  RequestView,
+  WebhookDeliveryStatus,
+  WebhookDeliveryView,
+} from '@pushmesh/contracts';
+import { asArray, firstIdAt, type Database, type Queryable } from '../database.ts';
+import { Prisma } from '../generated/client.ts';
+import { withEndpointLocked } from './endpoints.ts';
+
+const { sql } = Prisma;
+
+const REPLAY_BATCH = 5000;
+const FIRST_ID = firstIdAt(new Date(0));
+const LAST_ID = 'f'.repeat(32);
+
+/** Newest first. */
+export async function findWebhookDeliveries(
+  db: Queryable,
+  endpointId: string,
+  { status, limit, cursor }: { status?: WebhookDeliveryStatus; limit: number; cursor?: string },
+): Promise<WebhookDeliveryView[]> {
+  const rows = await db.$queryRaw<
+    (Pick<WebhookDeliveryView, 'id' | 'status' | 'givenUpReason'> & {
+      queuedAt: Date;
+      dueAt: Date | null;
+      eventIds: string[];
+      request: RequestView | null;
+      log: AttemptView[] | null;
+    })[]
+  >`
+    SELECT id, status, given_up_reason AS "givenUpReason", queued_at AS "queuedAt", due_at AS "dueAt",
+      to_json(coalesce(batch, ARRAY[id])) AS "eventIds", request, log
+    FROM webhook_deliveries
+    WHERE endpoint_id = ${endpointId}::uuid AND id < ${cursor ?? LAST_ID}::uuid ${status ? sql`AND status = ${status}` : Prisma.empty}
+    ORDER BY id DESC LIMIT (SELECT ${limit}::int)`;
+  const ids = rows.flatMap(({ eventIds }) => eventIds);
+  const found = await db.$queryRaw<{ id: string; type: string; at: Date }[]>`
+    SELECT id, type, created_at AS at FROM events WHERE id = ANY (${asArray(ids, 'uuid')})`;
+  const events = new Map(found.map(({ id, type, at }) => [id, { id, type, occurredAt: at.toISOString() }]));
+
+  return rows.map(({ eventIds, queuedAt, dueAt, log, ...row }) => ({
+    ...row,
+    events: eventIds.flatMap((id) => events.get(id) ?? []),
+    queuedAt: queuedAt.toISOString(),
+    nextAttemptAt: dueAt?.toISOString() ?? null,
+    attempts: log ?? [],
+  }));
+}
+
+const afresh = sql`status = 'pending', queued_at = now(), due_at = now(), attempts = 0, given_up_reason = NULL`;
+
+export const resendDelivery = async (db: Database, endpointId: string, id: string) =>
+  Boolean(
+    await withEndpointLocked(
+      db,
+      endpointId,
+      (tx) => tx.$executeRaw`
+        UPDATE webhook_deliveries SET ${afresh} WHERE endpoint_id = ${endpointId}::uuid AND id = ${id}::uuid`,
+    ),
+  );
+
+/** Queues again what was given up and holds an event of the span, both ends included. Returns how many events. */
+export async function replayDeliveries(
+  db: Database,
+  endpointId: string,
+  { since, until }: { since?: Date | null; until?: Date | null },
+): Promise<number> {
+  const inSpan = sql`(
+    SELECT bool_or(created_at >= coalesce(${since ?? null}::timestamptz, '-infinity')
+      AND created_at <= coalesce(${until ?? null}::timestamptz, 'infinity'))
+    FROM events WHERE events.id = ANY (coalesce(batch, ARRAY[g.id])))`;
+  let total = 0;
+  // By key, so that what is given up again meanwhile is not met twice.
+  for (let after: string | null = FIRST_ID; after;) {
+    const step: { last: string | null; events: number }[] | undefined = await withEndpointLocked(
+      db,
+      endpointId,
+      (tx) => tx.$queryRaw`
+        WITH page AS MATERIALIZED (
+          SELECT id, ${since || until ? inSpan : sql`true`} AS wanted FROM webhooks_given_up g
+          WHERE endpoint_id = ${endpointId}::uuid AND id > ${after}::uuid ORDER BY id LIMIT (SELECT ${REPLAY_BATCH}::int)
+        ), replayed AS (
+          UPDATE webhook_deliveries SET ${afresh}
+          WHERE endpoint_id = ${endpointId}::uuid AND status = 'given_up' AND id = ANY (ARRAY(SELECT id FROM page WHERE wanted))
+          RETURNING coalesce(cardinality(batch), 1) AS events
+        )
+        SELECT (SELECT id FROM page ORDER BY id DESC LIMIT 1) AS last, coalesce(sum(events), 0)::float8 AS events FROM replayed`,
+    );
+    total += step?.[0]?.events ?? 0;
+    after = step?.[0]?.last ?? null;
+  }
+  return total;
+}

@@ -1,0 +1,135 @@
+import { Agent } from 'node:https';
+import { isIP, type LookupFunction } from 'node:net';
+import type { AttemptView } from '@pushmesh/contracts';
+import { retryAfterMs } from '@pushmesh/runtime';
+import got, { type Response } from 'got';
+import { hostOf, isReachable, type AddressRange } from './addresses.ts';
+import type { SignedRequest } from './request.ts';
+import { createResolve } from './resolve.ts';
+
+const DEADLINE_MS = 10_000;
+const MAX_RESPONSE_BYTES = 1024;
+// Below the 5 s after which many servers close an idle connection, so that no request meets that close.
+const IDLE_MS = 4000;
+const BLOCKED = 'ERR_PRIVATE_ADDRESS';
+
+/** Whatever the receiver does is a result, never an exception. */
+export interface Attempt {
+  view: AttemptView;
+  retryAfterMs?: number;
+}
+
+export interface WebhookClient {
+  /** Why a URL cannot be saved, if it cannot. A name that does not resolve yet can. */
+  findFault(url: string, sandbox: boolean): Promise<string | undefined>;
+  post(request: SignedRequest, sandbox: boolean): Promise<Attempt>;
+}
+
+const blocked = (host: string) =>
+  Object.assign(new Error(`${host} is a local or private address`), { code: BLOCKED });
+
+/** The only way out to a URL that a tenant chose. */
+export function createWebhookClient(
+  settings: { PUSHMESH_WEBHOOK_ALLOW_CIDRS: AddressRange[]; PUSHMESH_SIMULATOR_URL?: string },
+  { resolve = createResolve(), deadlineMs = DEADLINE_MS } = {},
+): WebhookClient {
+  const reachable = (address: string) => isReachable(address, settings.PUSHMESH_WEBHOOK_ALLOW_CIDRS);
+  const isSimulator = (url: URL, sandbox: boolean) =>
+    sandbox && url.origin === settings.PUSHMESH_SIMULATOR_URL;
+
+  async function reachableAddresses(host: string) {
+    const found = isIP(host) ? [{ address: host, family: isIP(host) }] : await resolve(host);
+    const addresses = found.filter(({ address }) => reachable(address));
+    if (addresses.length === 0) throw blocked(host);
+    return addresses;
+  }
+
+  // The socket connects to the very addresses that were checked, so a name cannot change in between.
+  const lookup: LookupFunction = (host, _, done) => {
+    reachableAddresses(host).then(
+      (addresses) => done(null, addresses),
+      (error: Error) => done(error, []),
+    );
+  };
+  const through = (options: { lookup?: LookupFunction }) =>
+    got.extend({
+      method: 'POST',
+      agent: { https: new Agent({ keepAlive: true, timeout: IDLE_MS, autoSelectFamily: true, ...options }) },
+      headers: { 'user-agent': 'pushmesh' },
+      followRedirect: false,
+      decompress: false,
+      throwHttpErrors: false,
+      retry: { limit: 0 },
+    });
+  const [guarded, toSimulator] = [through({ lookup }), through({})];
+
+  return {
+    async findFault(text, sandbox) {
+      const url = URL.parse(text);
+      if (url?.protocol !== 'https:') return 'must be an https:// URL';
+      if (url.username || url.password) return 'must not hold a user name or password';
+      if (isSimulator(url, sandbox)) return undefined;
+      return reachableAddresses(hostOf(url)).then(
+        () => undefined,
+        (error: NodeJS.ErrnoException) => (error.code === BLOCKED ? error.message : undefined),
+      );
+    },
+
+    post({ url: text, headers, body }, sandbox) {
+      const url = new URL(text);
+      const host = hostOf(url);
+      const client = isSimulator(url, sandbox) ? toSimulator : guarded;
+      const startedAt = Date.now();
+      // Node looks up only names, so an address is checked here.
+      if (client === guarded && isIP(host) && !reachable(host))
+        return Promise.resolve(unanswered(startedAt, blocked(host)));
+
+      return new Promise((settle) => {
+        const stream = client.stream(url, { headers, body });
+        const chunks: Buffer[] = [];
+        let bytes = 0;
+        let response: Response | undefined;
+        // Once there is a status, nothing that befalls the body changes the outcome.
+        const finish = (error?: Error) => {
+          clearTimeout(deadline);
+          settle(response ? answered(startedAt, response, chunks) : unanswered(startedAt, error));
+          stream.destroy();
+        };
+        const deadline = setTimeout(finish, deadlineMs);
+        stream
+          .on('response', (head: Response) => (response = head))
+          .on('data', (chunk: Buffer) => {
+            chunks.push(chunk);
+            if ((bytes += chunk.length) > MAX_RESPONSE_BYTES) finish();
+          })
+          .on('end', finish)
+          .on('error', finish);
+      });
+    },
+  };
+}
+
+const timesSince = (startedAt: number) => ({
+  at: new Date(startedAt).toISOString(),
+  durationMs: Date.now() - startedAt,
+});
+
+function answered(startedAt: number, { statusCode: status, headers }: Response, chunks: Buffer[]): Attempt {
+  const outcome = status >= 200 && status < 300 ? 'delivered' : 'refused';
+  // Postgres cannot store a NUL.
+  const response = Buffer.concat(chunks).toString('utf8', 0, MAX_RESPONSE_BYTES).replaceAll('\0', '\uFFFD');
+  const error = status >= 300 && status < 400 ? 'Redirects are not followed' : null;
+  return {
+    view: { ...timesSince(startedAt), outcome, status, error, response },
+    retryAfterMs: retryAfterMs(headers['retry-after'], Date.now()),
+  };
+}
+
+function unanswered(startedAt: number, fault?: NodeJS.ErrnoException): Attempt {
+  const outcome = !fault ? 'timeout' : fault.code === BLOCKED ? 'blocked' : 'unreachable';
+  // A certificate's names can end up in the message.
+  const error = fault
+    ? `${fault.code}: ${fault.message}`.replace(/[^ -~]+/g, ' ').slice(0, 300)
+    : 'No answer in time';
+  return { view: { ...timesSince(startedAt), outcome, status: null, error, response: null } };
+}
