@@ -1,3 +1,5 @@
+// First, so that it sees every schema being made: it turns each into plain code on its first use.
+import 'zod/compile';
 import { setMaxListeners } from 'node:events';
 import { connectRedis, createProducers } from '@pushmesh/queues';
 import {

@@ -1,16 +1,14 @@
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { pingDatabase } from '@pushmesh/store';
 import cors from 'cors';
 import express from 'express';
 import type { Context } from './context.ts';
 import { serveDashboard } from './dashboard/files.ts';
-import { answerError, answerUnreadable, ApiError } from './http/errors.ts';
+import { answerError, ApiError } from './http/errors.ts';
+import { serve } from './http/serve.ts';
 import { exposedHeaders, identify, sendJson } from './http/respond.ts';
 import { createRouter } from './http/router.ts';
 import { addRoutes } from './routes.ts';
-
-const DRAIN_MS = 20_000;
 
 export function createApiServer(context: Context) {
   const app = express()
@@ -42,19 +40,5 @@ export function createApiServer(context: Context) {
   });
   app.use(answerError(context.log));
 
-  // Longer than a load balancer's usual 60 s, so that it is the one to close an idle connection.
-  const server = createServer({ keepAliveTimeout: 65_000 }, app).on('clientError', answerUnreadable);
-
-  /** Answers the requests in hand, closing each connection as it falls idle. */
-  async function drain() {
-    const closed = new Promise((resolve) => server.close(resolve));
-    server.prependListener('request', (_, response) => response.setHeader('Connection', 'close'));
-    const closeIdle = setInterval(() => server.closeIdleConnections(), 50);
-    const giveUp = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-    await closed;
-    clearInterval(closeIdle);
-    clearTimeout(giveUp);
-  }
-
-  return { server, drain };
+  return serve(app);
 }

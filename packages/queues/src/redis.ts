@@ -21,6 +21,8 @@ export const connectRedis = (url: string, log: Logger) =>
     enableOfflineQueue: false,
     autoResendUnfulfilledCommands: false,
     maxRetriesPerRequest: 0,
+    // Requests that arrive together share one write.
+    enableAutoPipelining: true,
     commandTimeout: 500,
     socketTimeout: 2000,
   });

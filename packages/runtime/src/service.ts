@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Server } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { ConfigError } from './config.ts';
 import type { Logger } from './logger.ts';
 
@@ -15,6 +16,8 @@ export interface RunningService {
  * service stops with that parent, so that a killed launcher leaves nothing behind.
  */
 export async function runService(start: () => Promise<RunningService>): Promise<never> {
+  // On a machine with much memory, V8 would let the heap grow fourfold between collections.
+  setFlagsFromString('--heap-growing-percent=150');
   const stopRequested = new Promise((resolve) => {
     // `on`, not `once`: a second signal must not cut the drain short.
     for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, resolve);

@@ -26,9 +26,12 @@ export const pingDatabase = (db: Database) => db.$queryRaw`SELECT 1`;
 /** A batch as one parameter, for `json_to_recordset`. */
 export const asJson = (value: unknown) => Prisma.sql`${JSON.stringify(value)}::json`;
 
-/** A list of numbers or UUIDs as one parameter. Prisma would convert each element by itself. */
+/**
+ * A list of numbers or UUIDs as one parameter. Prisma would convert each element by itself, and without the
+ * subquery Postgres would weigh each one while planning.
+ */
 export const asArray = (values: readonly (number | string)[], type: 'bigint' | 'uuid') =>
-  Prisma.sql`${`{${values.join(',')}}`}::${Prisma.raw(type)}[]`;
+  Prisma.sql`(SELECT ${`{${values.join(',')}}`}::${Prisma.raw(type)}[])::${Prisma.raw(type)}[]`;
 
 /** The form of a value after a trip through a json column. */
 export const toJsonColumn = (value: object) => value as Prisma.InputJsonObject;

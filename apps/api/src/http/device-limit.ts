@@ -1,3 +1,4 @@
+import { groupCommit } from '@pushmesh/store';
 import type { Request } from 'express';
 import { RateLimiterMemory, RateLimiterRedis } from 'rate-limiter-flexible';
 import type { Context } from '../context.ts';
@@ -16,11 +17,21 @@ export function createDeviceLimit({ redis, settings }: Context) {
     rejectIfRedisNotReady: true,
     insuranceLimiter: new RateLimiterMemory(window),
   });
+
+  // Requests that arrive together from one address are counted in one step, and each learns its own number.
+  const count = groupCommit(async (keys: string[]) => {
+    const counted = new Map<string, number>();
+    await Promise.all(
+      [...Map.groupBy(keys, (key) => key)].map(async ([key, { length }]) => {
+        counted.set(key, (await limiter.penalty(key, length)).consumedPoints - length);
+      }),
+    );
+    return keys.map((key) => counted.set(key, (counted.get(key) ?? 0) + 1).get(key) as number);
+  });
+
   return async (request: Request, appId: string): Promise<void> => {
-    if (points === 0) return;
-    await limiter.consume(`${appId}:${request.ip}`).catch(() => {
-      const message = `More than ${points} requests a minute from this address`;
-      throw new ApiError(429, 'rate_limited', message, 'Wait for Retry-After.').retryAfter(WINDOW_SECONDS);
-    });
+    if (points === 0 || (await count(`${appId}:${request.ip}`)) <= points) return;
+    const message = `More than ${points} requests a minute from this address`;
+    throw new ApiError(429, 'rate_limited', message, 'Wait for Retry-After.').retryAfter(WINDOW_SECONDS);
   };
 }

@@ -3,7 +3,6 @@ import type { Outcome } from '@pushmesh/providers';
 import type { App, ClaimedChunk, CredentialState, Member } from '@pushmesh/store';
 import type { Connection } from './connections.ts';
 import type { Result } from './judge.ts';
-import type { Sendable } from './notifications.ts';
 
 /** One device in one chunk. It is settled once it has a provider's `outcome` or a `result` of our own. */
 export interface Delivery {
@@ -15,7 +14,8 @@ export interface Delivery {
 }
 
 export interface OpenChunk extends Omit<ClaimedChunk, 'seqs'> {
-  notification: Sendable;
+  /** Its text differs from device to device. */
+  personal: boolean;
   deliveries: Delivery[];
 }
 

@@ -5,35 +5,31 @@ import type { Result } from './judge.ts';
 const skipped = (reason: string): Result => ({ status: 'skipped', reason });
 const errored = (reason: string): Result => ({ status: 'errored', reason });
 
-/** Why this device is not sent to now, if there is a reason. It is asked again before every try. */
-function obstacle(
-  batch: Batch,
-  chunk: OpenChunk,
-  { member }: Delivery,
-  hasCredential: boolean,
-): Result | undefined {
-  const { users, ttlSeconds } = chunk.notification;
-  if (chunk.canceled) return skipped('cancelled');
-  if (!member) return skipped('deleted');
-  if (member.unreachable) return skipped(member.unreachable);
-  if (users && (member.externalUserId === null || !users.has(member.externalUserId)))
-    return skipped('user_changed');
-  if (ttlSeconds > 0 && chunk.expiresInMs <= 0) return errored('expired');
-  if (member.provider !== batch.source.provider) return { status: 'moved', provider: member.provider };
-  if (!hasCredential) return errored('no_credential');
-  const { heldForMs, failingReason } = batch.credential;
-  // A push that has only one try takes it, hold or not.
-  if (ttlSeconds > 0 && heldForMs && heldForMs > 0)
+/** Why a device is not sent to now, if there is a reason. It is asked again before every try. */
+function obstaclesOf({ source, credential }: Batch, chunk: OpenChunk, hasCredential: boolean) {
+  const { canceled, userIds, ttlSeconds } = chunk.notification;
+  const users = userIds && new Set<string | null>(userIds);
+  const { heldForMs, failingReason } = credential;
+  return ({ member }: Delivery): Result | undefined => {
+    if (canceled) return skipped('cancelled');
+    if (!member) return skipped('deleted');
+    if (member.unreachable) return skipped(member.unreachable);
+    if (users && !users.has(member.externalUserId)) return skipped('user_changed');
+    if (ttlSeconds > 0 && chunk.expiresInMs <= 0) return errored('expired');
+    if (member.provider !== source.provider) return { status: 'moved', provider: member.provider };
+    if (!hasCredential) return errored('no_credential');
+    // A push that has only one try takes it, hold or not.
+    if (ttlSeconds === 0 || !heldForMs || heldForMs <= 0) return undefined;
     return { status: 'held', reason: failingReason ?? '', delayMs: heldForMs };
-  return undefined;
+  };
 }
 
 /** Gives a result to every delivery that must not go out. */
 export async function screen(db: Database, batch: Batch, hasCredential: boolean): Promise<void> {
   const { frequencyCapCount: count, frequencyCapSeconds: seconds } = batch.app;
   for (const chunk of batch.chunks) {
-    for (const delivery of chunk.deliveries)
-      delivery.result = obstacle(batch, chunk, delivery, hasCredential);
+    const obstacleOf = obstaclesOf(batch, chunk, hasCredential);
+    for (const delivery of chunk.deliveries) delivery.result = obstacleOf(delivery);
     if (!count || !seconds || !chunk.notification.capped) continue;
 
     const going = chunk.deliveries.filter((delivery) => !delivery.result);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ChunkSource } from '@pushmesh/contracts';
+import { isPersonal } from '@pushmesh/providers';
 import { pause, repeat } from '@pushmesh/runtime';
 import {
   advancePace,
@@ -19,7 +20,6 @@ import { requireApp, type Context } from '../context.ts';
 import { pushes } from '../metrics.ts';
 import type { Batch } from './batch.ts';
 import { createConnections } from './connections.ts';
-import { createNotificationLoader } from './notifications.ts';
 import { book, pacedProject } from './pacing.ts';
 import { createRecorder } from './record.ts';
 import { screen } from './screen.ts';
@@ -45,7 +45,6 @@ export function createSender(context: Context) {
   const { db, log } = context;
   const window = createWindow();
   const connectionFor = createConnections(context);
-  const loadNotifications = createNotificationLoader(db);
   const record = createRecorder(context);
   const leases = new Set<Lease>();
   const running = new Set<Promise<void>>();
@@ -80,43 +79,26 @@ export function createSender(context: Context) {
   }
 
   async function load(app: App, { id: lease, source }: Lease, claimed: ClaimedChunk[]): Promise<Batch> {
-    const notifications = await loadNotifications(
-      [...new Set(claimed.map((chunk) => chunk.notificationId))],
-      source.bulk,
-    );
-    const withTags = notifications.values().some(({ fillFor }) => fillFor);
+    const personal = new Set(claimed.filter(({ notification }) => isPersonal(notification.content)));
+    const allSeqs = claimed.flatMap(({ seqs }) => seqs);
     const startedAt = new Date();
-    const { members, credential } = await loadMembers(
-      db,
-      source,
-      claimed.flatMap(({ seqs }) => seqs),
-      withTags,
-    );
+    const { members, credential } = await loadMembers(db, source, allSeqs, personal.size > 0);
     const bySeq = new Map(members.map((member) => [member.seq, member]));
-    const chunks = claimed.flatMap(({ seqs, ...chunk }) => {
-      // It is missing only if our lease lapsed and another worker has completed it.
-      const notification = notifications.get(chunk.notificationId);
-      const deliveries = seqs.map((seq) => ({
+    const chunks = claimed.map((chunk) => ({
+      ...chunk,
+      personal: personal.has(chunk),
+      deliveries: chunk.seqs.map((seq) => ({
         seq,
         member: bySeq.get(seq),
         outcome: undefined,
         result: undefined,
-      }));
-      return notification ? { ...chunk, notification, deliveries } : [];
-    });
-    return {
-      app,
-      source,
-      lease,
-      credential,
-      connection: connectionFor(app, source.provider, credential),
-      startedAt,
-      chunks,
-    };
+      })),
+    }));
+    const connection = connectionFor(app, source.provider, credential);
+    return { app, source, lease, credential, connection, startedAt, chunks };
   }
 
-  async function deliver(app: App, lease: Lease, claimed: ClaimedChunk[]) {
-    const batch = await load(app, lease, claimed);
+  async function deliver(lease: Lease, batch: Batch) {
     const provider = await batch.connection.provider;
     await screen(db, batch, provider !== undefined);
     const answered = provider && transmit(batch, provider);
@@ -166,9 +148,13 @@ export function createSender(context: Context) {
 
       const run = holding(lease, async () => {
         const devices = project ? largestChunk('fcm', app.fcmMaxPerSecond) : CHUNK_DEVICES;
-        const claimed = stopping.aborted
-          ? []
-          : await claimChunks(db, { source, lease: lease.id, devices, except: leasedChunkIds() });
+        if (stopping.aborted) return;
+        const { chunks: claimed, more } = await claimChunks(db, {
+          source,
+          lease: lease.id,
+          devices,
+          except: leasedChunkIds(),
+        });
         if (claimed.length === 0) return;
         leases.add(lease);
         shrink(
@@ -176,15 +162,16 @@ export function createSender(context: Context) {
           claimed.map(({ id }) => id),
           claimed.reduce((sum, { seqs }) => sum + seqs.length, 0),
         );
-        if (project && claimed.some((chunk) => !chunk.canceled)) {
+        if (project && claimed.some((chunk) => !chunk.notification.canceled)) {
           const { freeInMs } = await advancePace(db, project, (pace) =>
             book(pace, lease.devices, app.fcmMaxPerSecond),
           );
           if (freeInMs > 0) await pause(freeInMs, stopping);
           if (stopping.aborted) return;
         }
-        started.resolve(true);
-        await deliver(app, lease, claimed);
+        const batch = await load(app, lease, claimed);
+        started.resolve(more);
+        await deliver(lease, batch);
       }).finally(() => {
         running.delete(run);
         started.resolve(false);

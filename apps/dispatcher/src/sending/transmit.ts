@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   composeMessage,
   fitMessage,
+  personalize,
   receiptProof,
   type Envelope,
   type Provider,
@@ -19,14 +20,15 @@ function sendsFor(
   chunk: OpenChunk,
   provider: Provider,
 ): (member: Member) => Send | undefined {
-  const { content, fillFor, ttlSeconds } = chunk.notification;
+  const { content, ttlSeconds } = chunk.notification;
   const envelope: Envelope = {
     notificationId: chunk.notificationId,
     oneSignalPayload: app.onesignalPayload,
     priority: source.lane === 'transactional' ? 'high' : 'normal',
     ttlSeconds: ttlSeconds && Math.min(ttlSeconds, Math.ceil(chunk.expiresInMs / 1000)),
   };
-  if (fillFor) {
+  if (chunk.personal) {
+    const fillFor = personalize(content);
     return (member) => {
       try {
         const message = composeMessage(content, envelope, member.language, fillFor(member));
@@ -57,8 +59,7 @@ export async function transmit(batch: Batch, provider: Provider): Promise<void> 
   const countDown = () => --outstanding === 0 && resolve();
 
   let busySince = performance.now();
-  // Recording replaces a chunk's list of deliveries, never this copy of it.
-  for (const chunk of batch.chunks.map((each) => ({ ...each }))) {
+  for (const chunk of batch.chunks) {
     const sendFor = sendsFor(batch, chunk, provider);
     for (const delivery of chunk.deliveries) {
       const { member } = delivery;
@@ -75,7 +76,7 @@ export async function transmit(batch: Batch, provider: Provider): Promise<void> 
       } else {
         delivery.result = { status: 'errored', reason: 'template_error' };
       }
-      if (chunk.notification.fillFor && performance.now() - busySince > BUSY_MS) {
+      if (chunk.personal && performance.now() - busySince > BUSY_MS) {
         await nextTurn();
         busySince = performance.now();
       }

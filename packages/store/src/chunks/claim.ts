@@ -1,4 +1,4 @@
-import type { ChunkSource, LaneJob } from '@pushmesh/contracts';
+import type { ChunkSource, Content, LaneJob } from '@pushmesh/contracts';
 import { asArray, type Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 
@@ -15,7 +15,14 @@ export interface ClaimedChunk {
   attempt: number;
   /** The time to live that was left at the claim. */
   expiresInMs: number;
-  canceled: boolean;
+  notification: {
+    content: Content;
+    ttlSeconds: number;
+    capped: boolean;
+    canceled: boolean;
+    /** The users that it is for, if it was sent to users. */
+    userIds: string[] | null;
+  };
 }
 
 export interface Claim {
@@ -28,7 +35,10 @@ export interface Claim {
 }
 
 /** Leases due chunks: a bulk source gives one, of the notification whose turn it is; the others give many. */
-export async function claimChunks(db: Queryable, claim: Claim): Promise<ClaimedChunk[]> {
+export async function claimChunks(
+  db: Queryable,
+  claim: Claim,
+): Promise<{ chunks: ClaimedChunk[]; more: boolean }> {
   const { appId, lane, provider, bulk } = claim.source;
   const due = sql`
     provider = ${provider} AND finished_at IS NULL AND due_at <= now() AND id <> ALL (${asArray(claim.except, 'uuid')})`;
@@ -53,26 +63,30 @@ export async function claimChunks(db: Queryable, claim: Claim): Promise<ClaimedC
       FROM picked WHERE notifications.id = (SELECT notification_id FROM turn)
     )`;
   const oldestFirst = sql`
-    picked AS (
-      SELECT id FROM (
-        SELECT id, size, sum(size) OVER (ORDER BY due_at, id) AS total FROM (
-          SELECT id, size, due_at FROM chunks WHERE app_id = ${appId}::uuid AND lane = ${lane} AND NOT bulk AND ${due}
-          ORDER BY due_at LIMIT ${claim.devices} FOR UPDATE SKIP LOCKED
-        ) due
-      ) running WHERE total <= ${claim.devices} OR total = size
-    )`;
+    seen AS (
+      SELECT id, size, sum(size) OVER (ORDER BY due_at, id) AS total FROM (
+        SELECT id, size, due_at FROM chunks WHERE app_id = ${appId}::uuid AND lane = ${lane} AND NOT bulk AND ${due}
+        ORDER BY due_at LIMIT ${claim.devices} FOR UPDATE SKIP LOCKED
+      ) due
+    ), picked AS (SELECT id FROM seen WHERE total <= ${claim.devices} OR total = size)`;
+  const more = bulk ? sql`count(*) > 0` : sql`EXISTS (SELECT FROM seen WHERE total >= ${claim.devices})`;
 
-  const [{ chunks }] = await db.$queryRaw<[{ chunks: ClaimedChunk[] | null }]>`
+  const [claimed] = await db.$queryRaw<[{ chunks: ClaimedChunk[]; more: boolean }]>`
     WITH ${bulk ? inTurn : oldestFirst}, claimed AS (
       UPDATE chunks SET lease = ${claim.lease}::uuid, due_at = ${leaseEndSql}, held = false,
         expires_at = coalesce(expires_at, now() + (SELECT ttl_seconds FROM notifications WHERE id = notification_id) * interval '1 s')
       WHERE id = ANY (ARRAY(SELECT id FROM picked))
       RETURNING id, notification_id AS "notificationId", device_seqs AS seqs, attempt,
-        extract(epoch FROM expires_at - now()) * 1000 AS "expiresInMs",
-        (SELECT canceled_at IS NOT NULL FROM notifications WHERE id = notification_id) AS canceled
+        extract(epoch FROM expires_at - now()) * 1000 AS "expiresInMs", (
+          SELECT to_json(n) FROM (
+            SELECT content, ttl_seconds AS "ttlSeconds", capped, canceled_at IS NOT NULL AS canceled,
+              CASE WHEN audience ->> 'kind' = 'users' THEN audience -> 'ids' END AS "userIds"
+            FROM notifications WHERE id = notification_id
+          ) n
+        ) AS notification
     )
-    SELECT json_agg(claimed) AS chunks FROM claimed`;
-  return chunks ?? [];
+    SELECT coalesce(json_agg(claimed), '[]') AS chunks, ${more} AS more FROM claimed`;
+  return claimed;
 }
 
 /** Moves the end of the leases that are still ours. A chunk that is being recorded needs none. */

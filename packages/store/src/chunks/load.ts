@@ -1,4 +1,4 @@
-import type { Content, DeviceType } from '@pushmesh/contracts';
+import type { DeviceType } from '@pushmesh/contracts';
 import { credentialStateSql, type CredentialKey, type CredentialState } from '../apps/credentials.ts';
 import { asArray, type Queryable } from '../database.ts';
 import { unreachableSql, type MemberGroup } from '../devices/audience.ts';
@@ -34,19 +34,3 @@ export async function loadMembers(db: Queryable, key: CredentialKey, seqs: numbe
     ) member`;
   return { credential: loaded.credential, members: loaded.members ?? [] };
 }
-
-/** What sending needs to know of a notification. None of it changes. */
-export interface Outgoing {
-  id: string;
-  requestId: string;
-  content: Content;
-  ttlSeconds: number;
-  capped: boolean;
-  /** The users it is for, if it was sent to users. */
-  userIds: string[] | null;
-}
-
-export const loadOutgoing = (db: Queryable, ids: string[]) => db.$queryRaw<Outgoing[]>`
-  SELECT id, request_id AS "requestId", content, ttl_seconds AS "ttlSeconds", capped,
-    CASE WHEN audience ->> 'kind' = 'users' THEN audience -> 'ids' END AS "userIds"
-  FROM notifications WHERE id = ANY (${asArray(ids, 'uuid')}) AND completed_at IS NULL`;

@@ -1,0 +1,37 @@
+import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import type { Express } from 'express';
+import { answerUnreadable } from './errors.ts';
+
+const DRAIN_MS = 20_000;
+
+/** The HTTP server around the app, and the function that ends it. */
+export function serve(app: Express) {
+  // Express gives each request and response its own prototype. Made with it, they keep V8's fast shapes.
+  class Request extends IncomingMessage {}
+  class Response extends ServerResponse<Request> {}
+  app.request = Object.setPrototypeOf(Request.prototype, app.request) as Express['request'];
+  app.response = Object.setPrototypeOf(Response.prototype, app.response) as Express['response'];
+
+  const server = createServer(
+    {
+      IncomingMessage: Request,
+      ServerResponse: Response as typeof ServerResponse,
+      // Longer than a load balancer's usual 60 s, so that it is the one to close an idle connection.
+      keepAliveTimeout: 65_000,
+    },
+    app,
+  ).on('clientError', answerUnreadable);
+
+  /** Answers the requests in hand, closing each connection as it falls idle. */
+  async function drain() {
+    const closed = new Promise((resolve) => server.close(resolve));
+    server.prependListener('request', (_, response) => response.setHeader('Connection', 'close'));
+    const closeIdle = setInterval(() => server.closeIdleConnections(), 50);
+    const giveUp = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+    await closed;
+    clearInterval(closeIdle);
+    clearTimeout(giveUp);
+  }
+
+  return { server, drain };
+}
