@@ -17,14 +17,20 @@ export const defaultDimensions = dimensions.filter((dimension) => dimension !== 
 
 const frequencyCap = z.object({ count: integer(1, 100), seconds: integer(1, 31 * 86_400) });
 
+/** A client may write back the app that it has read, nulls included. */
+const nullIsAbsent = (maxLength: number) =>
+  text(maxLength)
+    .nullable()
+    .transform((value) => value ?? undefined);
+
 const appFields = z
   .object({
     name,
     identity_verification: z.boolean(),
     apns_p8: text(16_384).nullable(),
-    apns_key_id: text(64),
-    apns_team_id: text(64),
-    apns_bundle_id: text(255),
+    apns_key_id: nullIsAbsent(64),
+    apns_team_id: nullIsAbsent(64),
+    apns_bundle_id: nullIsAbsent(255),
     apns_env: z.enum(['production', 'sandbox']),
     fcm_v1_service_account_json: z.union([text(32_768), z.record(z.string(), z.unknown())]).nullable(),
     fcm_max_per_second: integer(0, 1_000_000),

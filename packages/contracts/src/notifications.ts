@@ -56,7 +56,11 @@ export const listNotifications = defineRoute({
   path: '/notifications',
   summary: 'List notifications, newest first; with `updatedSince`, in the order of their last change',
   access: appKey('notifications:read'),
-  query: pageQuery(50).extend({ updatedSince: time.optional() }),
+  query: pageQuery(50).extend({
+    updatedSince: time.optional(),
+    // Ignoring OneSignal's cursor would give the first page again and again.
+    time_offset: z.never('is not supported; use offset or updatedSince').optional(),
+  }),
   response: z.object({ ...pageFields, notifications: z.array(notificationView) }),
 });
 
