@@ -17,6 +17,8 @@ CREATE TABLE devices (
   installation_id boolean NOT NULL DEFAULT false,
   subscribed boolean NOT NULL
     GENERATED ALWAYS AS (dead_at IS NULL AND coalesce(notification_types, 1) > 0) STORED,
+  -- Who has written it: the 'api', an 'import', or 'both'. An import replaces only what imports wrote.
+  source text NOT NULL DEFAULT 'api',
   provider text NOT NULL,
   token text NOT NULL,
   tags jsonb NOT NULL DEFAULT '{}',
@@ -28,8 +30,9 @@ CREATE TABLE devices (
   notification_types integer,
   dead_at timestamptz(3),
   dead_reason text,
-  -- When a login was last cleared, so that an import does not bring it back.
+  -- When a login was last cleared, and pushes last allowed, so that an import undoes neither.
   logged_out_at timestamptz(3),
+  opted_in_at timestamptz(3),
   timezone integer,
   timezone_id text,
   country text,
@@ -72,6 +75,19 @@ CREATE TRIGGER count_deleted AFTER DELETE ON devices REFERENCING OLD TABLE AS ch
   FOR EACH STATEMENT EXECUTE FUNCTION count_devices('-1');
 CREATE TRIGGER count_updated AFTER UPDATE ON devices REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
   FOR EACH STATEMENT EXECUTE FUNCTION count_devices();
+
+-- The hashes of tokens that were deleted or replaced, so that an import does not bring them back.
+CREATE TABLE retired_tokens (token_key uuid PRIMARY KEY);
+
+CREATE FUNCTION retire_token() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO retired_tokens VALUES (OLD.token_key) ON CONFLICT DO NOTHING;
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER retire_deleted AFTER DELETE ON devices FOR EACH ROW EXECUTE FUNCTION retire_token();
+CREATE TRIGGER retire_replaced AFTER UPDATE OF token_key ON devices FOR EACH ROW
+  WHEN (OLD.token_key <> NEW.token_key) EXECUTE FUNCTION retire_token();
 
 CREATE TABLE segments (
   id uuid PRIMARY KEY,

@@ -16,6 +16,10 @@ import { addVapidKeyRoute } from './sdk/routes.ts';
 import { addSegmentRoutes } from './segments/routes.ts';
 import { addTemplateRoutes } from './templates/routes.ts';
 import { addWebhookRoutes } from './webhooks/routes.ts';
+import { addExportRoutes } from './transfer/export.ts';
+import { addImportRoute } from './transfer/import.ts';
+import { addPushSubscriptionRoutes } from './users/subscriptions.ts';
+import { addUserRoutes } from './users/routes.ts';
 
 /** Express tries routes in order: the busiest come first, and a fixed path before one with an id. */
 export function addRoutes(router: Router, context: Context): void {
@@ -27,6 +31,10 @@ export function addRoutes(router: Router, context: Context): void {
   addStatsRoute(router, context);
   addNotificationRoutes(router, context);
   addDeliveryRoutes(router, context);
+  addUserRoutes(router, context);
+  addPushSubscriptionRoutes(router, context);
+  addImportRoute(router, context);
+  addExportRoutes(router, context);
   addSegmentRoutes(router, context);
   addTemplateRoutes(router, context);
   addWebhookRoutes(router, context);

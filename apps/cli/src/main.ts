@@ -1,5 +1,5 @@
 import { ConfigError, databaseUrlSetting, parseSettings } from '@pushmesh/runtime';
-import { Argument, program } from 'commander';
+import { Argument, Option, program } from 'commander';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
@@ -35,6 +35,25 @@ program
   .description('print a one-time link to the dashboard at PUSHMESH_URL for its first admin')
   .argument('[email]', 'make this account an admin instead, and reset its password if it has one')
   .action(async (email?: string) => (await import('./admin-link.ts')).printAdminLink(email));
+
+program
+  .command('import')
+  .description(
+    'import a CSV of devices, plain or gzip, through the API at PUSHMESH_URL with the key in PUSHMESH_KEY',
+  )
+  .argument('<file>', "OneSignal's export of subscriptions, or pushmesh's own")
+  .option('--dry-run', 'check every row and store nothing')
+  .option(
+    '--report <file>',
+    'where to list the rows that were not taken as they are (default: <file>.report.csv)',
+  )
+  .addOption(
+    new Option('--date-order <order>', 'how to read a date such as 01/02/2024').choices(['dmy', 'mdy']),
+  )
+  .option('--restore-deleted', 'also bring back devices that were deleted or erased here')
+  .action(async (file: string, options: object) =>
+    (await import('./import/command.ts')).importFile(file, options),
+  );
 
 program
   .command('demo')

@@ -20,3 +20,5 @@ export * from './templates.ts';
 export * from './time.ts';
 export * from './webhooks.ts';
 export * from './reasons.ts';
+export * from './transfer.ts';
+export * from './users.ts';

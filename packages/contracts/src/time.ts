@@ -8,13 +8,27 @@ const trailingZone = /(?<=:.*[\dm]) ?(?:(?:GMT|UTC)? ?([+-](?:[01]?\d))(?::?([0-
 export function parseTime(given: string | number): Date | undefined {
   const text = String(given).trim();
   const parsed = /^\d{9,11}(\.\d+)?$|^0$/.test(text)
-    ? DateTime.fromSeconds(Number(text))
-    : /^\d{4}-\d\d-\d\d(T|$)/i.test(text)
-      ? // An unescaped "+" in a query string arrives as a space.
-        DateTime.fromISO(text.replace(/ (?=\d\d:?\d\d$)/, '+'), { zone: 'utc' })
-      : parseSpelledTime(text);
-  return parsed?.isValid && parsed.year >= 1969 && parsed.year < 9999 ? parsed.toJSDate() : undefined;
+    ? new Date(Number(text) * 1000)
+    : (parsePlainTime(text) ?? parseOtherTime(text)?.toJSDate());
+  const year = parsed?.getUTCFullYear() ?? NaN;
+  return year >= 1969 && year < 9999 ? parsed : undefined;
 }
+
+const plainTime = /^(\d{4}-\d\d)-(\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(?: ?UTC|Z|\+00(?::?00)?)?$/;
+
+/** An import reads millions of these, and Luxon is many times slower. */
+function parsePlainTime(text: string): Date | undefined {
+  const match = plainTime.exec(text);
+  const date = match && new Date(`${match[1]}-${match[2]}T${match[3]}Z`);
+  // Date would take 30 February as a day in March.
+  return match && date?.getUTCDate() === Number(match[2]) ? date : undefined;
+}
+
+const parseOtherTime = (text: string) =>
+  /^\d{4}-\d\d-\d\d(T|$)/i.test(text)
+    ? // An unescaped "+" in a query string arrives as a space.
+      DateTime.fromISO(text.replace(/ (?=\d\d:?\d\d$)/, '+'), { zone: 'utc' })
+    : parseSpelledTime(text);
 
 function parseSpelledTime(spelled: string): DateTime | undefined {
   const text = spelled

@@ -17,6 +17,8 @@ export * from './devices/audience.ts';
 export * from './devices/change.ts';
 export * from './devices/device.ts';
 export * from './devices/privacy.ts';
+export * from './devices/erase.ts';
+export * from './devices/export.ts';
 export * from './devices/read.ts';
 export * from './devices/rule-sql.ts';
 export * from './devices/segments.ts';

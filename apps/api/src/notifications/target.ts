@@ -78,7 +78,7 @@ function readPlatforms(body: SendFields): DeviceType[] | undefined {
 
 export const MAX_CONDITIONS = 2000;
 
-async function readSegments(
+export async function readSegments(
   db: Queryable,
   appId: string,
   field: string,

@@ -71,6 +71,7 @@ function newDevice(
     token: identifier,
     tokenKey,
     deviceType: device_type,
+    source: 'api',
     provider: providerOf(device_type, identifier),
     createdAt: now,
     lastActiveAt: now,
@@ -82,13 +83,19 @@ function newDevice(
   } satisfies DeviceDraft;
 }
 
+/** A copy to change. From then on, an import leaves the device's fields alone. */
+export const editable = (device: DeviceDraft): DeviceDraft => ({
+  ...device,
+  source: device.source === 'api' ? 'api' : 'both',
+});
+
 export function revive(device: DeviceDraft, now: Date): void {
   device.registeredAt = now;
   if (device.deadAt) device.deadAt = device.deadReason = null;
 }
 
 export function bindUser(device: DeviceDraft, userId: string | null, now: Date): void {
-  if (device.externalUserId && !userId) device.loggedOutAt = now;
+  if (!userId) device.loggedOutAt = now;
   device.externalUserId = userId || null;
 }
 
@@ -103,7 +110,9 @@ export function applyFields(
   tokenKey = tokenKeyOf(circumstances.appId, fields.identifier ?? before?.token ?? ''),
 ): DeviceDraft | ApiError {
   const { now } = circumstances;
-  const device: DeviceDraft | ApiError = before ? { ...before } : newDevice(fields, tokenKey, circumstances);
+  const device: DeviceDraft | ApiError = before
+    ? editable(before)
+    : newDevice(fields, tokenKey, circumstances);
   if (device instanceof ApiError) return device;
 
   for (const [field, column] of plainFields) {
@@ -128,7 +137,10 @@ export function applyFields(
     device.provider = providerOf(device.deviceType, device.token);
   }
   device.provider = fields.transporte ?? device.provider;
-  if ((fields.notification_types ?? 0) > 0) revive(device, now);
+  if ((fields.notification_types ?? 0) > 0) {
+    revive(device, now);
+    device.optedInAt = now;
+  }
 
   return subscriptionProblem(before, device, circumstances.hosts) ?? device;
 }

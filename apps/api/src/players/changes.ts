@@ -3,7 +3,7 @@ import { MAX_INTEGER, type BulkPlayer, type DeviceBody, type PlayerFields } from
 import { tokenKeyOf, type App, type DeviceChange, type DeviceDraft } from '@pushmesh/store';
 import { sameSecret } from '../http/caller.ts';
 import { ApiError, notFound } from '../http/errors.ts';
-import { applyFields, bindUser, revive, type Circumstances } from './apply.ts';
+import { applyFields, bindUser, editable, revive, type Circumstances } from './apply.ts';
 
 export type Saved = { id: string; warnings?: string[] } | ApiError;
 
@@ -58,9 +58,9 @@ export function registration(writer: Writer, fields: DeviceBody): DeviceChange<S
     decide({ byToken }) {
       if (byToken && isOvertaken(byToken, fields)) return { result: { id: byToken.id } };
       const proven = speaksFor(writer, fields, fields.external_user_id);
-      const believed = proven
-        ? fields
-        : { ...fields, external_user_id: isAnotherUser(byToken, fields) ? null : undefined };
+      // Even with no user bound this counts as a logout, or a later import could bind the last one.
+      const kept = byToken?.externalUserId === fields.external_user_id;
+      const believed = proven ? fields : { ...fields, external_user_id: kept ? undefined : null };
       const device = applyFields(byToken, believed, writer, tokenKey);
       if (device instanceof ApiError) return { result: device };
       revive(device, now);
@@ -90,7 +90,7 @@ export function update(
       if (!byId) return { result: notFound('player') };
       if (isOvertaken(byId, fields)) return { result: { id } };
       if (!speaksFor(writer, fields, fields.external_user_id)) {
-        const loggedOut = { ...byId };
+        const loggedOut = editable(byId);
         bindUser(loggedOut, null, now);
         return { save: isAnotherUser(byId, fields) ? loggedOut : undefined, result: unproven(unprovenUser) };
       }

@@ -5,11 +5,14 @@ import { deviceSql, type Device, type DeviceDraft } from './device.ts';
 export interface FoundDevices {
   byId?: DeviceDraft;
   byToken?: DeviceDraft;
+  /** The token once belonged to a device. Known only with `findRetired`. */
+  retired?: boolean;
 }
 
 /**
  * One change to one device. `decide` is pure, as it runs again if someone else wrote first. What it saves
- * is a new device or one of those found; saving `byId` with `byToken`'s token deletes `byToken`.
+ * is a new device or one of those found. Saving `byId` with `byToken`'s token deletes `byToken`; if there
+ * is no `byId`, `byToken` may be saved under the change's id.
  */
 export interface DeviceChange<Result> {
   appId: string;
@@ -25,18 +28,27 @@ interface Slot {
   changes: number[];
 }
 
-const MAX_ROUNDS = 50;
+/** The change's result, with nothing saved. */
+export const rehearsed = <Result>(change: DeviceChange<Result>): DeviceChange<Result> => ({
+  ...change,
+  decide: (found) => ({ result: change.decide(found).result }),
+});
+
+const MAX_FRUITLESS_ROUNDS = 50;
 
 /** Applies the changes in order, each atomically, in a few statements however many there are. */
 export async function changeDevices<Result>(
   db: Database,
   changes: DeviceChange<Result>[],
+  { findRetired = false } = {},
 ): Promise<Result[]> {
   const results: Result[] = [];
   let pending = [...changes.keys()];
-  for (let round = 0; pending.length > 0; round++) {
-    if (round === MAX_ROUNDS) throw Object.assign(new Error('a device kept changing'), { code: 'EBUSY' });
-    pending = (await runRound(db, changes, pending, results)).sort((a, b) => a - b);
+  for (let fruitless = 0; pending.length > 0;) {
+    const left = await runRound(db, changes, pending, results, findRetired);
+    if (left.length === pending.length && ++fruitless === MAX_FRUITLESS_ROUNDS)
+      throw Object.assign(new Error('a device kept changing'), { code: 'EBUSY' });
+    pending = left.sort((a, b) => a - b);
   }
   return results;
 }
@@ -47,6 +59,7 @@ async function runRound<Result>(
   changes: DeviceChange<Result>[],
   pending: number[],
   results: Result[],
+  findRetired: boolean,
 ): Promise<number[]> {
   const asked = pending.map((index) => [index, changes[index] as DeviceChange<Result>] as const);
   const slots = new Map<string | undefined, Slot>();
@@ -59,21 +72,32 @@ async function runRound<Result>(
     enter({ stored, draft: stored, changes: [] });
   }
 
+  // After the devices, so that one deleted in between shows in at least one of the two.
+  const unheld = findRetired
+    ? asked.flatMap(([, { tokenKey }]) => (slots.has(tokenKey) ? [] : (tokenKey ?? [])))
+    : [];
+  const retired = await readRetired(db, unheld);
+
   const changed = new Set<Slot>();
   const displaced = new Map<Slot, Slot>();
   const deferred: number[] = [];
-  // A token that moves is written by itself, and later changes to either side wait for the next round.
-  const moving = new Set<Slot | string | undefined>();
+  // A token that moves is written by itself. Later changes to either side wait for the next round, as do
+  // those that name an id just given up, and those behind a change that waits.
+  const waiting = new Set<Slot | string | undefined>();
   for (const [index, change] of asked) {
     const byId = slots.get(change.id && change.appId + change.id);
     const byToken = slots.get(change.tokenKey);
-    if ([byId, byToken, change.tokenKey].some((side) => side && moving.has(side))) {
+    const sides = [byId, byToken, change.id, change.tokenKey];
+    const holdSides = () => sides.forEach((side) => side && waiting.add(side));
+    if (sides.some((side) => waiting.has(side))) {
       deferred.push(index);
+      holdSides();
       continue;
     }
-    const { save, result } = change.decide({ byId: byId?.draft, byToken: byToken?.draft });
+    const found = { byId: byId?.draft, byToken: byToken?.draft, retired: retired.has(change.tokenKey) };
+    const { save, result } = change.decide(found);
     results[index] = result;
-    const slot = save ? [byId, byToken].find((found) => found?.draft.id === save.id) : (byToken ?? byId);
+    const slot = save && save.id === byId?.draft.id ? byId : (byToken ?? byId);
     if (!save) {
       slot?.changes.push(index);
     } else if (!slot) {
@@ -85,14 +109,20 @@ async function runRound<Result>(
       (changed.has(slot) || (byToken && changed.has(byToken)))
     ) {
       deferred.push(index);
-      moving.add(slot);
+      holdSides();
     } else {
       if (save.tokenKey === slot.draft.tokenKey) changed.add(slot);
       else {
         displaced.set(slot, byToken ?? slot);
-        moving.add(slot).add(byToken).add(save.tokenKey);
+        holdSides();
+        waiting.add(slot.draft.tokenKey);
+      }
+      if (save.id !== slot.draft.id) {
+        waiting.add(slot.draft.id);
+        slots.delete(slot.draft.appId + slot.draft.id);
       }
       slot.draft = save;
+      enter(slot);
       slot.changes.push(index);
     }
   }
@@ -100,7 +130,10 @@ async function runRound<Result>(
   const { created = [], updated = [] } = Object.groupBy(changed, (slot) =>
     slot.stored ? 'updated' : 'created',
   );
-  const written = new Set([...(await insertDevices(db, created)), ...(await updateDevices(db, updated))]);
+  const written = new Set([
+    ...(await insertDevices(db, created)),
+    ...(await updateDevices(db, updated).catch(noneIfTaken)),
+  ]);
   const lost = [...changed].filter((slot) => !written.has(slot.draft.tokenKey));
   for (const [slot, holder] of displaced) if (!(await moveToken(db, slot, holder))) lost.push(slot);
   return [...deferred, ...lost.flatMap((slot) => slot.changes)];
@@ -115,6 +148,19 @@ function readDevices(db: Queryable, changes: DeviceChange<unknown>[]) {
   return db.$queryRaw<Device[]>`
     SELECT ${deviceSql.select} FROM devices
     WHERE token_key = ANY (${present('tokenKey')}) OR id = ANY (${present('id')})`;
+}
+
+async function readRetired(db: Queryable, tokenKeys: string[]): Promise<Set<string | undefined>> {
+  if (tokenKeys.length === 0) return new Set();
+  const rows = await db.$queryRaw<{ key: string }[]>`
+    SELECT token_key AS key FROM retired_tokens WHERE token_key = ANY (${asArray(tokenKeys, 'uuid')})`;
+  return new Set(rows.map((row) => row.key));
+}
+
+/** Someone else gave a device's new id to another one first. */
+function noneIfTaken(error: unknown): string[] {
+  if (isUniqueViolation(error)) return [];
+  throw error;
 }
 
 /** Both writes take their rows in a fixed order, or two replicas could deadlock. They return token keys. */

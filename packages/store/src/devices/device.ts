@@ -2,11 +2,12 @@ import { hash } from 'node:crypto';
 import type { DeviceType, ProviderName } from '@pushmesh/contracts';
 import { Prisma, type Device as DeviceRow } from '../generated/client.ts';
 
-export interface Device extends Omit<DeviceRow, 'seq' | 'tags' | 'provider' | 'deviceType'> {
+export interface Device extends Omit<DeviceRow, 'seq' | 'tags' | 'provider' | 'deviceType' | 'source'> {
   seq: number;
   tags: Record<string, string>;
   provider: ProviderName;
   deviceType: DeviceType;
+  source: 'api' | 'import' | 'both';
 }
 
 /** The columns that a change writes, with their types. The database keeps the others. */
@@ -15,6 +16,7 @@ const writtenTypes = {
   appId: 'uuid',
   tokenKey: 'uuid',
   token: 'text',
+  source: 'text',
   provider: 'text',
   deviceType: 'smallint',
   createdAt: 'timestamptz',
@@ -33,6 +35,7 @@ const writtenTypes = {
   deadAt: 'timestamptz',
   deadReason: 'text',
   loggedOutAt: 'timestamptz',
+  optedInAt: 'timestamptz',
   timezone: 'integer',
   timezoneId: 'text',
   country: 'text',

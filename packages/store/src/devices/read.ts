@@ -43,3 +43,18 @@ export async function findDevices(db: Queryable, appId: string, search: DeviceSe
 export async function deleteDevice(db: Queryable, appId: string, id: string): Promise<boolean> {
   return (await db.device.deleteMany({ where: { id, appId } })).count > 0;
 }
+
+export async function findUserDeviceIds(db: Queryable, appId: string, userId: string): Promise<string[]> {
+  const devices = await db.device.findMany({
+    where: { appId, externalUserId: userId },
+    select: { id: true },
+  });
+  return devices.map(({ id }) => id);
+}
+
+/** The most recently active come first. */
+export const findUserDevices = (db: Queryable, appId: string, userId: string, limit: number) => db.$queryRaw<
+  Device[]
+>`
+  SELECT ${deviceSql.select} FROM devices WHERE external_user_id = ${userId} AND app_id = ${appId}::uuid
+  ORDER BY last_active_at DESC, devices.seq DESC LIMIT ${limit}`;

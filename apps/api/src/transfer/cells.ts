@@ -1,0 +1,104 @@
+import { NEEDS_GUARD, type ImportColumn, type ImportRequest } from '@pushmesh/contracts';
+import { ApiError, invalidField } from '../http/errors.ts';
+import { checkStorable } from '../http/input.ts';
+
+/** Turns a cell's text into the value that its field takes in JSON, or throws an `ApiError`. */
+type CellReader = (cell: string, column: ImportColumn, request: ImportRequest) => unknown;
+
+const refuse = (column: string, cell: string, problem: string) =>
+  invalidField(column, `${column}: "${cell.slice(0, 100)}" ${problem}`);
+
+const readText: CellReader = (cell) => (cell[0] === "'" && NEEDS_GUARD.test(cell) ? cell.slice(1) : cell);
+
+const readName: CellReader = (cell, column, request) => {
+  if (/^\d([.,]\d+)?E\+\d+$/i.test(cell))
+    throw refuse(column, cell, 'was rounded by a spreadsheet; import the file as it was exported');
+  return readText(cell, column, request);
+};
+
+/** pandas writes a column of whole numbers that has gaps as 3.0. */
+const readInteger: CellReader = (cell) =>
+  /^[+-]?\d{1,15}(\.0{1,2})?$/.test(cell.trim()) ? Number(cell) : cell;
+
+const flags = new Map([
+  ...['t', 'true', 'yes', 'y', '1'].map((word) => [word, true] as const),
+  ...['f', 'false', 'no', 'n', '0'].map((word) => [word, false] as const),
+]);
+
+const readFlag: CellReader = (cell, column) => {
+  const flag = flags.get(cell.trim().toLowerCase());
+  if (flag === undefined) throw refuse(column, cell, 'is neither t nor f');
+  return flag;
+};
+
+const readTime: CellReader = (cell, column, { date_order }) => {
+  const text = cell.trim();
+  if (/^\d{13}$/.test(text)) return Number(text) / 1000;
+  const [, first, second, year = '', clock] =
+    /^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(,? .+)?$/.exec(text) ?? [];
+  if (!first) return text;
+  // Also where this one date could be read only one way: the file's other dates may not.
+  if (!date_order)
+    throw refuse(column, cell, 'does not say if the day or the month is first; give --date-order dmy or mdy');
+  const [month, day] = date_order === 'mdy' ? [first, second] : [second, first];
+  return `${year.padStart(4, '20')}-${month}-${day}${clock ?? ' 0:00'}`;
+};
+
+const isText = (value: unknown) => typeof value === 'string';
+
+const readTags: CellReader = (cell, column) => {
+  let tags: unknown;
+  try {
+    tags = JSON.parse(cell);
+  } catch {
+    throw refuse(column, cell, 'is not JSON');
+  }
+  if (tags === null) return undefined;
+  if (typeof tags !== 'object' || Array.isArray(tags)) throw refuse(column, cell, 'is not a JSON object');
+  checkStorable(tags, [column]);
+  if (Object.values(tags).every(isText)) return tags;
+
+  // Tags are kept as text: a number with every digit that the file has, and a list or object as its JSON.
+  const exact = JSON.parse(cell, (_, value: unknown, context?: { source?: string }) =>
+    typeof value === 'number' ? context?.source : value,
+  ) as object;
+  return Object.fromEntries(
+    Object.entries(tags).map(([key, value]: [string, unknown]) => [
+      key,
+      value && typeof value === 'object' ? JSON.stringify(value) : exact[key as keyof object],
+    ]),
+  );
+};
+
+const readers: Partial<Record<ImportColumn, CellReader>> = {
+  id: (cell) => cell.trim(),
+  identifier: readName,
+  external_user_id: readName,
+  device_type: readInteger,
+  session_count: readInteger,
+  timezone: readInteger,
+  notification_types: readInteger,
+  test_type: readInteger,
+  invalid_identifier: readFlag,
+  tags: readTags,
+  last_active: readTime,
+  created_at: readTime,
+  unsubscribed_at: readTime,
+  dead_at: readTime,
+  logged_out_at: readTime,
+};
+
+/** A row's cells by column, without the empty ones. */
+export function readCells(request: ImportRequest, cells: string[]): Record<string, unknown> | ApiError {
+  const values: Record<string, unknown> = {};
+  try {
+    request.columns.forEach((column, index) => {
+      const cell = cells[index];
+      if (cell?.trim()) values[column] = (readers[column] ?? readText)(cell, column, request);
+    });
+  } catch (error) {
+    if (error instanceof ApiError) return error;
+    throw error;
+  }
+  return values;
+}

@@ -1,0 +1,62 @@
+import type { ImportColumn } from '@pushmesh/contracts';
+import type { Device, DeviceDraft } from '@pushmesh/store';
+
+type Cell = string | number | Date | null | undefined;
+
+interface Column {
+  /** Where it is stored. */
+  field?: keyof DeviceDraft;
+  /** Its cell in an export, unless that is the field as it is. */
+  write?: (device: Device) => Cell;
+}
+
+const empty = { write: () => null };
+
+/** OneSignal's default columns come first and in its order, also those that nothing is kept for. */
+export const columns = {
+  id: { field: 'id' },
+  identifier: { field: 'token' },
+  session_count: { field: 'sessionCount' },
+  language: { field: 'language' },
+  timezone: { field: 'timezone' },
+  game_version: { field: 'appVersion' },
+  device_os: { field: 'os' },
+  device_type: { field: 'deviceType' },
+  device_model: { field: 'model' },
+  ad_id: empty,
+  tags: { field: 'tags', write: ({ tags }) => JSON.stringify(tags) },
+  last_active: { field: 'lastActiveAt' },
+  playtime: empty,
+  amount_spent: empty,
+  created_at: { field: 'createdAt' },
+  invalid_identifier: { write: ({ subscribed }) => (subscribed ? 'f' : 't') },
+  badge_count: empty,
+  external_user_id: { field: 'externalUserId' },
+  country: { field: 'country' },
+  web_auth: { field: 'webAuth' },
+  web_p256: { field: 'webP256' },
+  notification_types: { field: 'notificationTypes' },
+  timezone_id: { field: 'timezoneId' },
+  unsubscribed_at: empty,
+  transporte: { field: 'provider' },
+  identifier_type: {
+    field: 'installationId',
+    write: ({ installationId }) => (installationId ? 'fid' : 'token'),
+  },
+  android_delivery: { field: 'dataOnly', write: ({ dataOnly }) => (dataOnly ? 'data' : 'notification') },
+  fabricante: { field: 'manufacturer' },
+  sdk_versao: { field: 'sdkVersion' },
+  test_type: { field: 'testType' },
+  apns_environment: { field: 'apnsEnvironment' },
+  dead_at: { field: 'deadAt' },
+  dead_reason: { field: 'deadReason' },
+  logged_out_at: { field: 'loggedOutAt' },
+} satisfies Record<ImportColumn, Column> & Record<string, Column>;
+
+const all: Column[] = Object.values(columns);
+
+export const cellsOf = (device: Device) =>
+  all.map(({ field, write }) => (write ? write(device) : field && device[field]));
+
+export const fieldsOf = (names: ImportColumn[]) =>
+  names.flatMap((name) => (columns[name] as Column).field ?? []);

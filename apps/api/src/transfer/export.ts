@@ -1,0 +1,78 @@
+import { createHmac } from 'node:crypto';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { downloadPlayers, everyone, exportPlayers, NEEDS_GUARD, fullPath } from '@pushmesh/contracts';
+import { walkDevices, type App, type Database, type Device } from '@pushmesh/store';
+import Papa from 'papaparse';
+import type { Context } from '../context.ts';
+import { sameSecret } from '../http/caller.ts';
+import { ApiError } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+import { readSegments } from '../notifications/target.ts';
+import { cellsOf, columns } from './columns.ts';
+
+/** No file is stored. The link holds this, signed, and any replica reads the devices as it is downloaded. */
+interface Export {
+  expiresAt: number;
+  activeSince?: number;
+  segment?: string;
+  subscribedOnly: boolean;
+}
+
+// A receipt's proof starts with the app's id, so neither can pass for the other.
+const sign = (app: App, encoded: string) =>
+  createHmac('sha256', app.proofKey).update(`export.${app.id}.${encoded}`).digest('base64url');
+
+const ruleOf = async (db: Database, app: App, segment: string | undefined) =>
+  segment ? readSegments(db, app.id, 'segment_name', [segment]) : everyone;
+
+const toCsv = (rows: unknown[][]) => `${Papa.unparse(rows, { escapeFormulae: NEEDS_GUARD })}\r\n`;
+
+async function* csvOf(batches: AsyncIterable<Device[]>, { activeSince = -Infinity, subscribedOnly }: Export) {
+  yield toCsv([Object.keys(columns)]);
+  for await (const devices of batches) {
+    const wanted = devices.filter(
+      (device) => device.lastActiveAt.getTime() > activeSince && (device.subscribed || !subscribedOnly),
+    );
+    if (wanted.length > 0) yield toCsv(wanted.map(cellsOf));
+  }
+}
+
+const newLinkHint = 'Get a new link from POST /api/v1/players/csv_export.';
+
+export function addExportRoutes(router: Router, { db, apps }: Context): void {
+  router(exportPlayers, async ({ app, body, request }) => {
+    await ruleOf(db, app, body.segment_name);
+    const wanted: Export = {
+      expiresAt: Date.now() + body.expires_in * 1000,
+      activeSince: body.last_active_since?.getTime(),
+      segment: body.segment_name,
+      subscribedOnly: Boolean(body.segment_name) && !body.include_unsubscribed,
+    };
+    const encoded = Buffer.from(JSON.stringify(wanted)).toString('base64url');
+    const path = fullPath(downloadPlayers).replace(':app_id', app.id);
+    return {
+      csv_file_url: `${request.protocol}://${request.host}${path}?export=${encoded}&signature=${sign(app, encoded)}`,
+    };
+  });
+
+  router(downloadPlayers, async ({ params, query, request, response }) => {
+    const app = await apps.get(params.app_id);
+    if (!app || !sameSecret(sign(app, query.export), query.signature))
+      throw new ApiError(403, 'invalid_link', "The link's signature is wrong", newLinkHint);
+    const wanted = JSON.parse(Buffer.from(query.export, 'base64url').toString()) as Export;
+    // Not 403 or 404, which OneSignal's users take for "not ready yet", and poll.
+    if (wanted.expiresAt <= Date.now())
+      throw new ApiError(410, 'link_expired', 'The link has expired', newLinkHint);
+
+    const include = await ruleOf(db, app, wanted.segment);
+    response.attachment('players.csv.gz').setHeader('Cache-Control', 'no-store');
+    if (request.method === 'HEAD') return void response.end();
+    const csv = csvOf(walkDevices(db, app.id, { kind: 'rule', include, exclude: [] }), wanted);
+    await pipeline(csv, createGzip(), response).catch((error: NodeJS.ErrnoException) => {
+      // The caller has hung up.
+      if (error.code !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
+    });
+    return undefined;
+  });
+}

@@ -1,0 +1,90 @@
+import {
+  bulkPlayer,
+  deviceTypes,
+  text,
+  time,
+  type DeviceType,
+  type ImportNote,
+  type ImportRequest,
+} from '@pushmesh/contracts';
+import type { DeviceDraft } from '@pushmesh/store';
+import { z } from 'zod';
+import { ApiError } from '../http/errors.ts';
+import { tryParse } from '../http/input.ts';
+import { applyFields, type Circumstances } from '../players/apply.ts';
+import { readCells } from './cells.ts';
+
+export type Note = Omit<ImportNote, 'index'>;
+
+export interface Row {
+  /** The device that the row describes, were it new. */
+  device: DeviceDraft;
+  /** The id and times as the row gave them. `device` has made-up ones where it gave none. */
+  id?: string | null;
+  activeAt?: Date | null;
+  createdAt?: Date | null;
+  unsubscribedAt?: Date;
+}
+
+const rowFields = bulkPlayer.extend({
+  invalid_identifier: z.boolean().optional(),
+  unsubscribed_at: time.optional(),
+  apns_environment: z.enum(['production', 'sandbox']).optional(),
+  dead_at: time.optional(),
+  dead_reason: text(256).optional(),
+  logged_out_at: time.optional(),
+});
+
+/** The `notification_types` that OneSignal gives a device whose user turned pushes off. */
+const OPTED_OUT = -2;
+
+const otherChannels: Record<number, string> = { 11: 'an email address', 14: 'a phone number' };
+
+/** Exports mix these in. They are no fault, whatever their other cells hold. */
+function whyNoPushDevice({ columns }: ImportRequest, cells: string[]): string | undefined {
+  const type = Number(cells[columns.indexOf('device_type')] || NaN);
+  if (Number.isInteger(type) && !deviceTypes.includes(type as DeviceType))
+    return `device_type ${type} is ${otherChannels[type] ?? 'a platform that is not supported'}`;
+  return cells[columns.indexOf('identifier')]?.trim() ? undefined : 'it has no push token';
+}
+
+export const refused = (reason: string): Note => ({ outcome: 'refused', reason: reason.toWellFormed() });
+
+export function readRow(request: ImportRequest, cells: string[], circumstances: Circumstances): Row | Note {
+  if (cells.length !== request.columns.length)
+    return refused(`it has ${cells.length} cells for ${request.columns.length} columns`);
+  const reason = whyNoPushDevice(request, cells);
+  if (reason) return { outcome: 'skipped', reason };
+
+  const values = readCells(request, cells);
+  const fields = values instanceof ApiError ? values : tryParse(rowFields, values);
+  if (fields instanceof ApiError) return refused(fields.message);
+  const device = applyFields(undefined, fields, circumstances);
+  if (device instanceof ApiError) return refused(device.message);
+
+  device.source = 'import';
+  device.id = fields.id ?? device.id;
+  device.createdAt = fields.created_at ?? fields.last_active ?? device.createdAt;
+  device.lastActiveAt = fields.last_active ?? device.createdAt;
+  // The file vouches for the token only up to then, so a provider's later verdict counts.
+  if (device.lastActiveAt < device.registeredAt) device.registeredAt = device.lastActiveAt;
+  device.sessionCount = fields.session_count ?? device.sessionCount;
+  device.optedInAt = undefined;
+  device.loggedOutAt = fields.logged_out_at;
+  device.apnsEnvironment = fields.apns_environment;
+  device.deadAt = fields.dead_at;
+  device.deadReason = fields.dead_at && fields.dead_reason;
+  const unsubscribed = fields.invalid_identifier ?? (fields.unsubscribed_at && !fields.notification_types);
+  // OneSignal does not tell a dead token from an opt-out, and only an opt-out outlasts the next launch.
+  if (unsubscribed && !fields.dead_at && !isOptedOut(device)) device.notificationTypes = OPTED_OUT;
+
+  return {
+    device,
+    id: fields.id,
+    activeAt: fields.last_active ?? fields.created_at,
+    createdAt: fields.created_at,
+    unsubscribedAt: fields.unsubscribed_at,
+  };
+}
+
+export const isOptedOut = (device: DeviceDraft) => (device.notificationTypes ?? 1) <= 0;

@@ -1,0 +1,48 @@
+import { MAX_BULK_PLAYERS, type ImportColumn } from '@pushmesh/contracts';
+import { MAX_ROW_BYTES } from './lines.ts';
+import { TOO_LARGE, type Row } from './rows.ts';
+
+export interface Batch {
+  /** The rows to send, each with its cells as JSON. */
+  sent: (Row & { json: string })[];
+  /** Those that could not even be sent. */
+  unreadable: (Row & { problem: string })[];
+  /** The ids and tokens that it names. */
+  keys: Set<string>;
+}
+
+/** Half of what the api takes, as nginx passes no more by default. A larger row goes alone. */
+const BATCH_BYTES = 1_000_000;
+
+const newBatch = (): Batch => ({ sent: [], unreadable: [], keys: new Set() });
+
+export async function* inBatches(
+  chunks: AsyncIterable<Row[]>,
+  columns: ImportColumn[],
+): AsyncGenerator<Batch> {
+  const keyPositions = [columns.indexOf('id'), columns.indexOf('identifier')];
+  let batch = newBatch();
+  let bytes = 0;
+  for await (const rows of chunks) {
+    for (const row of rows) {
+      const json = 'cells' in row ? JSON.stringify(row.cells) : '';
+      const size = Math.max(Buffer.byteLength(json) + 1, row.raw.length);
+      const count = batch.sent.length + batch.unreadable.length;
+      if (count === MAX_BULK_PLAYERS || (count > 0 && bytes + size > BATCH_BYTES)) {
+        yield batch;
+        [batch, bytes] = [newBatch(), 0];
+      }
+      bytes += size;
+      if ('problem' in row) batch.unreadable.push(row);
+      else if (size > MAX_ROW_BYTES) batch.unreadable.push({ ...row, problem: TOO_LARGE });
+      else {
+        batch.sent.push(Object.assign(row, { json }));
+        for (const position of keyPositions) {
+          const key = row.cells[position]?.trim().toLowerCase();
+          if (key) batch.keys.add(key);
+        }
+      }
+    }
+  }
+  yield batch;
+}

@@ -1,0 +1,41 @@
+import { importColumns, type ImportColumn } from '@pushmesh/contracts';
+import { ConfigError } from '@pushmesh/runtime';
+import Papa from 'papaparse';
+
+export interface Header {
+  delimiter: string;
+  width: number;
+  /** The columns that are imported, and where each stands in a row. */
+  columns: ImportColumn[];
+  positions: number[];
+  ignored: string[];
+}
+
+const squeeze = (name: string) => name.toLowerCase().replace(/[^a-z\d]/g, '');
+
+const columnsByName = new Map<string, ImportColumn>([
+  ...importColumns.map((column) => [squeeze(column), column] as const),
+  ['externalid', 'external_user_id'],
+  ['appversion', 'game_version'],
+]);
+
+/** The header that this line is, if it is one. */
+export function readHeader(line: string): Header | undefined {
+  for (const delimiter of [',', ';', '\t', '|']) {
+    const [names = []] = Papa.parse<string[]>(line, { delimiter }).data;
+    const found = names.map((name) => columnsByName.get(squeeze(name)));
+    if (!found.includes('identifier') || !found.includes('device_type')) continue;
+
+    const columns = found.filter((column) => column !== undefined);
+    const repeated = columns.find((column, index) => columns.indexOf(column) !== index);
+    if (repeated) throw new ConfigError(`The header has two columns for ${repeated}. Remove one of them.`);
+    return {
+      delimiter,
+      width: names.length,
+      columns,
+      positions: columns.map((column) => found.indexOf(column)),
+      ignored: names.filter((name, index) => name.trim() && !found[index]),
+    };
+  }
+  return undefined;
+}

@@ -1,0 +1,107 @@
+import { ConfigError } from '@pushmesh/runtime';
+import Papa from 'papaparse';
+import { readHeader, type Header } from './header.ts';
+import { MAX_ROW_BYTES } from './lines.ts';
+
+/** A row of the file: its first line, its bytes, and either the cells to import or why there are none. */
+export type Row = { line: number; raw: string } & ({ cells: string[] } | { problem: string });
+
+export const TOO_LARGE = 'it is larger than 2 MB';
+const UNCLOSED = 'it has a quote that is never closed';
+
+/** How far down the header may stand, and how many lines one row may take. */
+const LOOK_AHEAD_LINES = 100;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+const withoutEnding = (line: string) =>
+  line.slice(0, line.endsWith('\r\n') ? -2 : /[\r\n]/.test(line.at(-1) ?? '') ? -1 : undefined);
+
+function decode(raw: string): string | undefined {
+  try {
+    return withoutEnding(utf8.decode(Buffer.from(raw, 'latin1')));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Parses row by row: over the whole stream, one unclosed quote would swallow the rows after it. */
+function createRowReader({ delimiter, width, positions }: Header) {
+  const parser = new Papa.Parser({ delimiter });
+
+  function parse(raw: string): string[] | string {
+    if (raw.length > MAX_ROW_BYTES) return TOO_LARGE;
+    const text = decode(raw);
+    if (text === undefined) return 'it is not UTF-8; save the file as "CSV UTF-8"';
+    if (text.includes('\0')) return 'it holds a NUL character';
+    const { data, errors } = parser.parse(text, 0, false) as Papa.ParseResult<string[]>;
+    if (errors[0]?.code === 'MissingQuotes') return UNCLOSED;
+    return errors.length > 0 || data.length > 1 ? 'it has a misplaced quote' : (data[0] ?? []);
+  }
+
+  /** The row that starts at `lines[at]`, if it is not blank, and how many lines it takes. */
+  return (lines: string[], at: number, line: number): [Row | undefined, number] => {
+    let raw = lines[at] as string;
+    let cells = parse(raw);
+    let taken = 1;
+    for (
+      let joined = raw, count = 2;
+      cells === UNCLOSED && count <= LOOK_AHEAD_LINES && at + count <= lines.length;
+      count++
+    ) {
+      joined += lines[at + count - 1];
+      const longer = parse(joined);
+      if (typeof longer !== 'string' && longer.length === width)
+        [raw, cells, taken] = [joined, longer, count];
+      else if (longer !== UNCLOSED) break;
+    }
+
+    if (typeof cells === 'string') return [{ line, raw, problem: cells }, taken];
+    const all = cells;
+    const filled = all.findLastIndex((cell) => cell.trim()) + 1;
+    if (filled === 0) return [undefined, taken];
+    // A short row may have been cut off just before its opt-out.
+    if (all.length < width || filled > width)
+      return [{ line, raw, problem: `it has ${all.length} cells, and the header has ${width}` }, taken];
+    return [{ line, raw, cells: positions.map((position) => all[position] as string) }, taken];
+  };
+}
+
+/** Finds the header, and gives the rows below it a few at a time. */
+export async function readTable(chunks: AsyncGenerator<string[]>) {
+  let lines: string[] = [];
+  let ended = false;
+  async function readAhead() {
+    while (!ended && lines.length <= LOOK_AHEAD_LINES) {
+      const next = await chunks.next();
+      if (next.done) ended = true;
+      else lines = lines.concat(next.value);
+    }
+  }
+
+  await readAhead();
+  const headers = lines.slice(0, LOOK_AHEAD_LINES).map((line) => readHeader(decode(line) ?? ''));
+  const header = headers.find(Boolean);
+  if (!header) {
+    throw new ConfigError(
+      'Found no header with the columns identifier and device_type. ' +
+        "The file must be OneSignal's export of subscriptions or pushmesh's own: CSV in UTF-8, plain or gzip.",
+    );
+  }
+  const readRow = createRowReader(header);
+
+  async function* rows(passed: number): AsyncGenerator<Row[]> {
+    for (let at = passed, line = passed + 1; lines.length > 0; at = 0) {
+      const found: Row[] = [];
+      while (at < lines.length - (ended ? 0 : LOOK_AHEAD_LINES)) {
+        const [row, taken] = readRow(lines, at, line);
+        if (row) found.push(row);
+        at += taken;
+        line += taken;
+      }
+      yield found;
+      lines = lines.slice(at);
+      await readAhead();
+    }
+  }
+  return { header, rows: rows(headers.indexOf(header) + 1) };
+}

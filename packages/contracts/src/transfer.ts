@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { withoutBlanks } from './content.ts';
+import { appParams, integer, text, time } from './fields.ts';
+import { MAX_BULK_PLAYERS } from './players.ts';
+import { anyone, appKey, defineRoute } from './route.ts';
+
+/** The columns that an import reads. OneSignal's come first; the rest are only in our own export. */
+export const importColumns = [
+  'id',
+  'identifier',
+  'session_count',
+  'language',
+  'timezone',
+  'game_version',
+  'device_os',
+  'device_type',
+  'device_model',
+  'tags',
+  'last_active',
+  'created_at',
+  'invalid_identifier',
+  'external_user_id',
+  'country',
+  'web_auth',
+  'web_p256',
+  'notification_types',
+  'timezone_id',
+  'unsubscribed_at',
+  'transporte',
+  'identifier_type',
+  'android_delivery',
+  'fabricante',
+  'sdk_versao',
+  'test_type',
+  'apns_environment',
+  'dead_at',
+  'dead_reason',
+  'logged_out_at',
+] as const;
+export type ImportColumn = (typeof importColumns)[number];
+
+/**
+ * Text that a spreadsheet could run, or that an import would take for blank or rounded. It is written behind
+ * an apostrophe. Text that already looks guarded gets one more, so that taking one off gives back the original.
+ */
+export const NEEDS_GUARD = /^['\s]*([=+\-@\t\r]|\s$|\d([.,]\d+)?E\+\d+$)/i;
+
+/**
+ * `duplicate`: its token is, or was, another player's, and the two became one.
+ * `skipped`: there is nothing to push to, or the device was deleted here. `refused`: the row is wrong.
+ */
+const notedOutcome = z.enum(['duplicate', 'skipped', 'refused']);
+const importNote = z.object({ index: z.number(), outcome: notedOutcome, reason: z.string() });
+export type ImportNote = z.infer<typeof importNote>;
+
+export const importPlayers = defineRoute({
+  method: 'post',
+  path: '/players/import',
+  summary: 'Import rows of a CSV export. A bad row is refused alone, and a repeat changes nothing.',
+  access: appKey('players:write'),
+  body: z.object({
+    columns: z
+      .array(z.enum(importColumns))
+      .refine((columns) => new Set(columns).size === columns.length, 'must name each column once')
+      .refine(
+        (columns) => columns.includes('identifier') && columns.includes('device_type'),
+        'must hold identifier and device_type',
+      ),
+    rows: z.array(z.array(z.string())).max(MAX_BULK_PLAYERS),
+    date_order: z.enum(['dmy', 'mdy']).optional(),
+    restore_deleted: z.boolean().optional(),
+    dry_run: z.boolean().optional(),
+  }),
+  response: z.object({
+    created: z.number(),
+    updated: z.number(),
+    unchanged: z.number(),
+    /** One for each other row. */
+    notes: z.array(importNote),
+  }),
+});
+export type ImportRequest = z.output<typeof importPlayers.body>;
+export type ImportAnswer = z.output<typeof importPlayers.response>;
+
+export const exportPlayers = defineRoute({
+  method: 'post',
+  path: '/players/csv_export',
+  summary: 'Get a link to the devices as a gzipped CSV',
+  access: appKey('players:read'),
+  body: withoutBlanks(
+    z.object({
+      last_active_since: time.optional(),
+      segment_name: text(256).optional(),
+      /** Matters only with a segment. */
+      include_unsubscribed: z.boolean().optional(),
+      expires_in: integer(1, 3 * 86_400).default(3600),
+    }),
+  ),
+  response: z.object({ csv_file_url: z.string() }),
+});
+
+export const downloadPlayers = defineRoute({
+  method: 'get',
+  path: '/apps/:app_id/players.csv.gz',
+  summary: 'Download an export, by the signed link that `POST /players/csv_export` gave',
+  access: anyone,
+  params: appParams,
+  query: z.object({ export: text(4096), signature: text(256) }),
+  response: z.file(),
+});

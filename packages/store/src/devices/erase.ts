@@ -1,0 +1,48 @@
+import { asArray, type Database, type Queryable } from '../database.ts';
+import { findUserDeviceIds } from './read.ts';
+
+/**
+ * Removes a user's devices and their events, and both from the sends and stored answers that name them.
+ * False if nothing did. The devices go last, so that a call which fails halfway can be repeated.
+ */
+export async function eraseUser(db: Database, appId: string, userId: string): Promise<boolean> {
+  const deviceIds = await findUserDeviceIds(db, appId, userId);
+  const scrubbed =
+    (await scrubAudiences(db, appId, userId, deviceIds)) + (await scrubAnswers(db, appId, userId, deviceIds));
+
+  return db.$transaction(async (tx) => {
+    const deleted = await tx.$queryRaw<{ id: string }[]>`
+      DELETE FROM devices WHERE seq = ANY (ARRAY(
+        SELECT seq FROM devices WHERE external_user_id = ${userId} AND app_id = ${appId}::uuid ORDER BY seq FOR UPDATE
+      )) RETURNING id`;
+    // A statement of its own, so that it also sees the events that the deletion has just made.
+    await tx.$executeRaw`
+      DELETE FROM events WHERE app_id = ${appId}::uuid AND device_id = ANY (${asArray(
+        deleted.map(({ id }) => id),
+        'uuid',
+      )})`;
+    return deleted.length + scrubbed > 0;
+  });
+}
+
+/** A notification keeps its audience until it is complete: while it is to be planned, or has chunks to send. */
+const scrubAudiences = (db: Queryable, appId: string, userId: string, deviceIds: string[]) => db.$executeRaw`
+  WITH erased (kind, ids) AS (VALUES ('users', ${[userId]}::text[]), ('devices', ${deviceIds}::text[])),
+  naming AS (
+    SELECT id, ids FROM notifications JOIN erased ON kind = audience ->> 'kind'
+    WHERE (audience -> 'ids')::jsonb ?| ids AND id = ANY (ARRAY(
+      SELECT id FROM notifications WHERE plan_cursor IS NOT NULL AND app_id = ${appId}::uuid
+      UNION SELECT notification_id FROM chunks WHERE finished_at IS NULL AND app_id = ${appId}::uuid
+    ))
+    ORDER BY id FOR NO KEY UPDATE OF notifications
+  )
+  UPDATE notifications SET audience = jsonb_set(audience::jsonb, '{ids}', (audience -> 'ids')::jsonb - ids)::json
+  FROM naming WHERE notifications.id = naming.id`;
+
+/** The answer to a send lists the ids that led to no subscribed device. */
+const scrubAnswers = (db: Queryable, appId: string, userId: string, deviceIds: string[]) => db.$executeRaw`
+  UPDATE idempotency_keys SET body = jsonb_set(body::jsonb, path, (body::jsonb #> path) - ids)::text
+  FROM (VALUES
+    ('{errors,invalid_external_user_ids}'::text[], ${[userId]}::text[]), ('{errors,invalid_player_ids}', ${deviceIds}::text[])
+  ) AS erased (path, ids)
+  WHERE app_id = ${appId}::uuid AND strpos(body, '"errors":') > 0 AND (body::jsonb #> path) ?| ids`;

@@ -1,0 +1,210 @@
+import { randomUUID } from 'node:crypto';
+import fc from 'fast-check';
+import { addDevice, createApp, sendAndSettle, to } from '../support/index.ts';
+import { devicesOf, exported, importRows, newToken, playerOf, versionsOf } from './support.ts';
+
+const later = { last_active: '2024-08-01 00:00:00' };
+const fromDevice = (app, { id }, fields) => app.keyless.put(`/players/${id}`, { app_id: app.id, ...fields });
+const register = async (app, { identifier }, fields = {}) =>
+  (await app.keyless.post('/players', { app_id: app.id, identifier, device_type: 0, ...fields })).body;
+
+test('no import undoes what a device has said since', async () => {
+  const app = await createApp({ identity_verification: false });
+  const said = [
+    [{}, { notification_types: 0 }],
+    [{ invalid_identifier: 't' }, { notification_types: 1 }],
+    [{}, { external_user_id: null }],
+    [{}, { external_user_id: 'bea' }],
+    [{}, { tags: { plan: null }, language: 'de' }],
+    [{}, { identifier: newToken() }],
+  ];
+  const rows = said.map(([fields]) => exported({ external_user_id: 'ana', ...fields }));
+  await importRows(app, rows);
+  for (const [index, [, fields]] of said.entries())
+    expect((await fromDevice(app, rows[index], fields)).status).toBe(200);
+  const versions = await versionsOf(app);
+
+  expect(await importRows(app, rows)).toMatchObject({ unchanged: rows.length });
+  await importRows(
+    app,
+    rows.map((row) => ({ ...row, ...later })),
+  );
+  expect(await versionsOf(app)).toEqual(versions);
+});
+
+test('a login that an unproven claim has cleared stays cleared', async () => {
+  const app = await createApp();
+  const [imported, registered] = [
+    exported({ external_user_id: 'ana' }),
+    exported({ external_user_id: 'ana' }),
+  ];
+  await importRows(app, [imported]);
+  await fromDevice(app, imported, { external_user_id: 'bea' });
+  await register(app, registered, { external_user_id: 'bea' });
+
+  await importRows(app, [imported, registered]);
+  expect((await devicesOf(app)).map((device) => device.external_user_id)).toEqual([null, null]);
+});
+
+test('a dead token stays dead, also after a newer export', async () => {
+  const app = await createApp();
+  const [{ id, identifier }] = app.sandbox.devices(1, { appId: app.id, behaviour: 'dead' });
+  const row = exported({ id, identifier, notification_types: '1' });
+  await importRows(app, [row]);
+  expect(await sendAndSettle(app, to(row))).toMatchObject({ failed: 1 });
+
+  expect(await importRows(app, [row])).toMatchObject({ unchanged: 1 });
+  await importRows(app, [{ ...row, ...later, language: 'de' }]);
+  expect(await playerOf(app, row)).toMatchObject({
+    language: 'de',
+    invalid_identifier: true,
+    dead_token: { reason: 'Unregistered' },
+  });
+});
+
+test('a deleted or erased device comes back only when asked for', async () => {
+  const app = await createApp();
+  const rows = [exported(), exported({ external_user_id: 'ana' })];
+  await importRows(app, rows);
+  await app.delete(`/players/${rows[0].id}`);
+  await app.delete(`/apps/${app.id}/users/by/external_id/ana`);
+
+  expect((await importRows(app, rows)).notes).toMatchObject([{ outcome: 'skipped' }, { outcome: 'skipped' }]);
+  expect(await devicesOf(app)).toEqual([]);
+  expect(await importRows(app, rows, { restore_deleted: true })).toMatchObject({ created: 2 });
+});
+
+test('a newer export brings tokens, tags, logouts and opt-outs, and resubscribes nobody', async () => {
+  const app = await createApp();
+  const changes = [
+    { identifier: newToken(), tags: '{"level": "2"}', ...later },
+    { external_user_id: '' },
+    { invalid_identifier: 't' },
+    { invalid_identifier: 'f', notification_types: '1', ...later },
+    { invalid_identifier: 't' },
+  ];
+  const old = changes.map((_, index) =>
+    exported({ external_user_id: 'ana', notification_types: index === 3 ? '-22' : '1' }),
+  );
+  await importRows(app, old);
+  await register(app, old[4]);
+
+  await importRows(
+    app,
+    old.map((row, index) => ({ ...row, ...changes[index] })),
+  );
+  expect(await importRows(app, old)).toMatchObject({ unchanged: old.length });
+  const players = await Promise.all(old.map((row) => playerOf(app, row)));
+  expect(players).toMatchObject([
+    { identifier: changes[0].identifier, invalid_identifier: false },
+    { external_user_id: null },
+    { invalid_identifier: true },
+    { notification_types: -22 },
+    { invalid_identifier: true },
+  ]);
+  expect(players[0].tags).toEqual({ level: '2' });
+});
+
+test('a column that a file lacks keeps its value, and one added later is filled in', async () => {
+  const app = await createApp();
+  const { external_user_id: _, ...row } = exported();
+  await importRows(app, [row]);
+  const { id, identifier, device_type } = row;
+  await importRows(app, [{ id, identifier, device_type, external_user_id: 'ana' }]);
+  expect(await playerOf(app, row)).toMatchObject({
+    external_user_id: 'ana',
+    tags: { plan: 'pro' },
+    last_active: 1_714_644_000,
+  });
+});
+
+test('a device that registered here first keeps its id and its word, and gains the rest once', async () => {
+  const app = await createApp();
+  const row = exported({ external_user_id: 'ana', tags: '{"plan": "pro", "level": "1"}' });
+  const device = await register(app, row, { language: 'de', tags: { level: '2' } });
+
+  expect((await importRows(app, [row])).notes).toMatchObject([
+    { outcome: 'duplicate', reason: expect.stringContaining(device.id) },
+  ]);
+  expect(await playerOf(app, device)).toMatchObject({
+    external_user_id: 'ana',
+    language: 'de',
+    tags: { plan: 'pro', level: '2' },
+    created_at: 1_672_628_645,
+  });
+  await fromDevice(app, device, { tags: { plan: null } });
+  await importRows(app, [row]);
+  expect((await playerOf(app, device)).tags).toEqual({ level: '2' });
+});
+
+test('an opt-out reaches a device that registered here first, unless it has allowed pushes since', async () => {
+  const app = await createApp();
+  const devices = [await addDevice(app), await addDevice(app, {}, { notification_types: 1 })];
+  await importRows(
+    app,
+    devices.map(({ identifier }) => exported({ identifier, invalid_identifier: 't' })),
+  );
+  expect(await Promise.all(devices.map((device) => playerOf(app, device)))).toMatchObject([
+    { invalid_identifier: true },
+    { invalid_identifier: false },
+  ]);
+});
+
+test('rows that share a token become the most recently active one, opted out if any was, however they are batched', async () => {
+  const rowShape = fc.record({
+    token: fc.nat(3),
+    day: fc.integer({ min: 1, max: 4 }),
+    user: fc.constantFrom('', 'ana', 'bea'),
+    optedOut: fc.nat(5).map((draw) => draw === 0),
+  });
+  const app = await createApp();
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(rowShape, { minLength: 2, maxLength: 14 }),
+      fc.integer({ min: 1, max: 14 }),
+      async (shapes, size) => {
+        const tokens = [0, 1, 2, 3].map(newToken);
+        const rows = shapes.map(({ token, day, user, optedOut }, index) =>
+          exported({
+            identifier: index % 2 ? tokens[token] : tokens[token].toUpperCase(),
+            last_active: `2024-05-0${day}`,
+            external_user_id: user,
+            invalid_identifier: optedOut ? 't' : 'f',
+            tags: JSON.stringify({ [index]: 'x' }),
+          }),
+        );
+        for (let start = 0; start < rows.length; start += size)
+          await importRows(app, rows.slice(start, start + size));
+
+        const devices = await devicesOf(app);
+        for (const [token, group] of Map.groupBy(rows, (row) => row.identifier.toLowerCase())) {
+          const winner = group.reduce((best, row) => (row.last_active > best.last_active ? row : best));
+          const device = devices.find((each) => each.token.toLowerCase() === token);
+          expect([device.id, device.external_user_id ?? '', device.tags, device.subscribed]).toEqual([
+            winner.id,
+            winner.external_user_id,
+            JSON.parse(winner.tags),
+            group.every((row) => row.invalid_identifier === 'f'),
+          ]);
+        }
+        const versions = await versionsOf(app);
+        await importRows(app, rows);
+        expect(await versionsOf(app)).toEqual(versions);
+      },
+    ),
+    { seed: 4, numRuns: 30 },
+  );
+});
+
+test('one request may give a device a hundred tokens, or a token a hundred ids', async () => {
+  const app = await createApp();
+  const [id, identifier] = [randomUUID(), newToken()];
+  const rows = Array.from({ length: 200 }, (_, index) =>
+    exported({ ...(index % 2 ? { id } : { identifier }), last_active: String(1_700_000_000 + index) }),
+  );
+  await importRows(app, rows);
+  expect((await devicesOf(app)).map((device) => [device.id, device.token])).toEqual(
+    expect.arrayContaining(rows.slice(-2).map((row) => [row.id, row.identifier])),
+  );
+  expect((await app.get('/players')).body.total_count).toBe(2);
+});

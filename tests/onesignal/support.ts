@@ -1,0 +1,78 @@
+import { execFile } from 'node:child_process';
+import { randomBytes, randomUUID } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import got from 'got';
+import Papa from 'papaparse';
+import { packageRoot } from '../../apps/cli/src/paths.ts';
+import { tempFolder } from '../support/index.ts';
+
+export const newToken = () => randomBytes(32).toString('hex');
+
+/** A row of OneSignal's export. */
+export const exported = (fields = {}) => ({
+  id: randomUUID(),
+  identifier: newToken(),
+  session_count: '12',
+  language: 'en',
+  device_type: '0',
+  tags: '{"plan": "pro"}',
+  last_active: '2024-05-02 10:00:00',
+  created_at: '2023-01-02 03:04:05',
+  invalid_identifier: 'f',
+  external_user_id: '',
+  ...fields,
+});
+
+export const csvOf = (rows) => `${Papa.unparse(rows, { newline: '\n' })}\n`;
+const rowsOf = (csv) => Papa.parse(csv, { header: true, skipEmptyLines: true }).data;
+
+/** Runs `pushmesh import` on a file with this content. */
+export async function runImport(app, content, flags = [], env = {}) {
+  const path = join(tempFolder(), 'export');
+  writeFileSync(path, content);
+  const { code, output } = await new Promise((resolve) =>
+    execFile(
+      process.execPath,
+      [join(packageRoot, 'apps/cli/dist/main.mjs'), 'import', path, ...flags],
+      { env: { PUSHMESH_URL: app.stack.apiUrl, PUSHMESH_KEY: app.key, ...env } },
+      (error, stdout, stderr) => resolve({ code: error ? error.code : 0, output: stdout + stderr }),
+    ),
+  );
+  const counts = [...output.matchAll(/^ +([1-9]\d*) (\w+)$/gm)].map(([, count, name]) => [
+    name,
+    Number(count),
+  ]);
+  const reportPath = `${path}.report.csv`;
+  const report = existsSync(reportPath) ? rowsOf(readFileSync(reportPath, 'utf8')) : undefined;
+  return { code, output, counts: Object.fromEntries(counts), report };
+}
+
+/** Imports rows in one request, as the command would. */
+export async function importRows(app, rows, options = {}) {
+  const columns = Object.keys(rows[0]);
+  const cells = rows.map((row) => columns.map((column) => row[column]));
+  const { status, body, text } = await app.post('/players/import', { columns, rows: cells, ...options });
+  if (status !== 200) throw new Error(text);
+  return body;
+}
+
+export const playerOf = async (app, { id }) => (await app.get(`/players/${id}`)).body;
+
+/** What an app holds, without what differs between two apps that hold the same. */
+export async function devicesOf(app) {
+  const rows = await app.sql`
+    SELECT to_jsonb(devices) - ARRAY['seq', 'app_id', 'token_key', 'updated_at', 'version', 'source', 'registered_at', 'opted_in_at', 'sdk_revision'] AS device
+    FROM devices WHERE app_id = ${app.id}::uuid ORDER BY token`;
+  return rows.map(({ device }) => device);
+}
+
+export const versionsOf = (app) =>
+  app.sql`SELECT id, version FROM devices WHERE app_id = ${app.id}::uuid ORDER BY id`;
+
+export async function download(url) {
+  const gzip = await got(url, { retry: { limit: 0 } }).buffer();
+  const csv = gunzipSync(gzip).toString();
+  return { gzip, csv, rows: rowsOf(csv) };
+}
