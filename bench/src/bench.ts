@@ -101,6 +101,9 @@ export async function openBench() {
   const stopStacks = () => Promise.all(stacks.splice(0).map((stack) => stack.stop()));
 
   return {
+    /** Removed at the end of the run. */
+    folder,
+
     /** Starts new services on a new copy of a database with `size` devices, so no row inherits from another. */
     async product(platform: Platform, size: number, replicas?: StackOptions['replicas']): Promise<Product> {
       const key = `${platform} ${size}`;

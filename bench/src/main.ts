@@ -3,13 +3,22 @@ import { openBench, type Bench } from './bench.ts';
 import { percentile } from './clock.ts';
 import { figureText, report, type Result } from './report.ts';
 import { providerRows, variantRows } from './rows/campaigns.ts';
+import { importRow } from './rows/import.ts';
 import { latencyRow } from './rows/latency.ts';
 import { memoryRows } from './rows/memory.ts';
 import { requestRows } from './rows/requests.ts';
 import { shareOf, type Row } from './rows/row.ts';
 import { webhookRows } from './rows/webhooks.ts';
 
-const rows = [...providerRows, ...requestRows, ...webhookRows, ...variantRows, latencyRow, ...memoryRows];
+const rows = [
+  ...providerRows,
+  ...requestRows,
+  ...webhookRows,
+  ...variantRows,
+  latencyRow,
+  importRow,
+  ...memoryRows,
+];
 const rowNames = rows.map(({ name }) => name).join(', ');
 
 const atLeast = (minimum: number) => (text: string) => {

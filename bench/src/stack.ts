@@ -84,6 +84,13 @@ export class Stack {
     return (await this.#pool.query<Row>(text, values)).rows;
   }
 
+  /** Gives `work` a connection of its own. */
+  async connected<Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> {
+    const client = new pg.Client(this.#options.env.DATABASE_URL);
+    await client.connect();
+    return work(client).finally(() => client.end());
+  }
+
   async count(rows: string, ...values: unknown[]): Promise<number> {
     const [row] = await this.sql<{ count: string }>(`SELECT count(*) FROM ${rows}`, ...values);
     return Number(row!.count);
