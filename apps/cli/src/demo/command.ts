@@ -9,7 +9,7 @@ import { createSandboxApp } from '../sandbox-app.ts';
 import { balances, books, DEVICES, EXPECTED, type Observed, type Totals } from './books.ts';
 import { showProgress } from './progress.ts';
 
-const LOOK_EVERY_MS = 250;
+const LOOK_EVERY_MS = process.stdout.isTTY ? 250 : 1000;
 const STALLED_AFTER_MS = 30_000;
 
 /** Looks until the books balance or nothing moves any more, and returns the last look. */
