@@ -60,6 +60,14 @@ describe('pushmesh start', () => {
     await pasteCurlLines(first, 1);
   });
 
+  test("the link that it prints makes the dashboard's first admin", async () => {
+    const [, token] = new RegExp(`${first.url}/setup#(\\S+)`).exec(first.output);
+    const admin = { token, email: 'ana@example.com', name: 'Ana', password: 'correct horse battery' };
+    expect((await httpClient(first.url).post('/sessions/link', admin)).status).toBe(200);
+    const again = await finished(pushmesh(['admin'], { ...env, PUSHMESH_URL: first.url }));
+    expect(again).toEqual({ code: 1, output: expect.stringContaining('There is an admin already') });
+  });
+
   test("secrets are private, and the user's own certificates are still trusted", () => {
     for (const name of [...SECRETS, 'redis/redis.conf'])
       expect([name, statSync(join(folder, name)).mode & 0o777]).toEqual([name, 0o600]);

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { addDevice, addDevices, createApp, eventually, send, to, toEveryone } from '../support/index.ts';
-import { addMember } from './support.ts';
+import { addMember, refusal } from './support.ts';
 
 const tomorrow = () => new Date(Date.now() + 86_400_000).toISOString();
 const auditOf = async (app, query = {}) => (await app.platform.get(`/apps/${app.id}/audit`, { query })).body;
@@ -81,4 +82,20 @@ test.each([
     ok: false,
     reason: expect.stringMatching(/InvalidProviderToken|invalid_grant/),
   });
+});
+
+test('simulated devices never go into an app with real providers', async () => {
+  const app = await createApp({ sandbox: false });
+  expect(refusal(await app.platform.post(`/apps/${app.id}/simulated-devices`))).toBe('400 not_a_sandbox');
+  expect((await app.get('/players')).body.total_count).toBe(0);
+});
+
+test("an erasure is audited without the user's id", async () => {
+  const app = await createApp();
+  const user = randomUUID();
+  await addDevice(app, {}, { external_user_id: user });
+  await app.delete(`/apps/${app.id}/users/by/external_id/${user}`);
+  const { data } = await auditOf(app);
+  expect(data[0].summary).toBe('Erase a user');
+  expect(JSON.stringify(data)).not.toContain(user);
 });

@@ -18,9 +18,9 @@ await addDevice(app);
 const query = { app_id: app.id };
 const push = { ...query, ...toEveryone, contents: { en: 'Hello' } };
 
-const guarded = Object.values(contracts).filter(({ access }) =>
-  ['app', 'device', 'platform'].includes(access?.kind),
-);
+// Some routes are exported in groups.
+const declared = Object.values(contracts).flatMap((value) => (value.access ? [value] : Object.values(value)));
+const guarded = declared.filter((route) => ['app', 'device', 'platform'].includes(route?.access?.kind));
 
 /** The routes on which `operator` gets past the guard, each called about `app` with an empty body. */
 async function reached(operator, routes) {

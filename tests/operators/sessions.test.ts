@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { finished, pushmesh } from '../launcher/command.ts';
 import { httpClient, sharedStack, startStack } from '../support/index.ts';
 import { addOperator, invite, PASSWORD, refusal } from './support.ts';
 
@@ -100,4 +101,16 @@ test('the first admin comes from a one-time link, and guesses are limited withou
   await own.sql`UPDATE password_attempts SET resets_at = now() - interval '1 s'`;
   expect((await signIn(admin.email, PASSWORD, own)).status).toBe(200);
   expect(own.logs()).not.toMatch(/pm_op_|pm_link_|correct horse/);
+});
+
+test('`pushmesh admin <email>` gets a locked-out installation an admin again', async () => {
+  const ana = await addOperator(stack);
+  const env = { PUSHMESH_URL: stack.apiUrl, PUSHMESH_PLATFORM_KEY: stack.platformKey };
+  const { output } = await finished(pushmesh(['admin', ana.email.toUpperCase()], env));
+  const [page, token] = output.trim().split('#');
+  expect(page).toBe(`${stack.apiUrl}/welcome`);
+  expect((await ana.get('/me')).status).toBe(401);
+
+  const { body } = await stack.keyless.post('/sessions/link', { token, password: PASSWORD });
+  expect((await as(body.token).get('/me')).body).toMatchObject({ id: ana.id, admin: true });
 });

@@ -10,6 +10,7 @@ import { addStatsRoute } from './notifications/stats.ts';
 import { addAccountRoutes } from './operators/accounts.ts';
 import { addOversightRoutes } from './operators/oversight.ts';
 import { addSessionRoutes } from './operators/sessions.ts';
+import { addSimulatedDevicesRoute } from './operators/simulated-devices.ts';
 import { addPlayerRoutes } from './players/routes.ts';
 import { addReceiptRoute } from './receipts/routes.ts';
 import { addVapidKeyRoute } from './sdk/routes.ts';
@@ -43,4 +44,5 @@ export function addRoutes(router: Router, context: Context): void {
   addSessionRoutes(router, context);
   addAccountRoutes(router, context);
   addOversightRoutes(router, context);
+  addSimulatedDevicesRoute(router, context);
 }

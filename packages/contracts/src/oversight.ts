@@ -73,3 +73,12 @@ export const checkAppCredential = defineRoute({
   params: appParams.extend({ provider: z.enum(providerNames).exclude(['webpush']) }),
   response: z.object({ ok: z.boolean(), reason: z.string().optional() }),
 });
+
+export const addSimulatedDevices = defineRoute({
+  method: 'post',
+  path: '/apps/:app_id/simulated-devices',
+  summary: 'Add simulated devices. They send real receipts; the app must be a sandbox app.',
+  access: platformOrRole('admin'),
+  params: appParams,
+  response: z.object({ added: z.number() }),
+});

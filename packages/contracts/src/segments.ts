@@ -23,7 +23,7 @@ export const builtInSegments = new Map<string, Rule>([
 export const createSegment = defineRoute({
   method: 'post',
   path: '/apps/:app_id/segments',
-  summary: 'Save filters under a name',
+  summary: 'Create a segment: filters saved under a name',
   access: appKey('segments:write'),
   params: appParams,
   body: z.object({ id: uuid.nullish(), name, filters }),

@@ -19,7 +19,7 @@ const templateFields = content.extend({ name, isEmail: pushOnly, isSMS: pushOnly
 export const createTemplate = defineRoute({
   method: 'post',
   path: '/templates',
-  summary: 'Save content to send by `template_id`',
+  summary: 'Create a template: content to send by `template_id`',
   access: appKey('templates:write'),
   body: withoutBlanks(templateFields),
   response: templateView,

@@ -148,7 +148,7 @@ export function People() {
                     </TwoLines>
                   ),
                 },
-                { head: 'Access', kind: 'wrap', cell: describeAccess },
+                { head: 'Access', kind: 'wrap', minor: true, cell: describeAccess },
                 { head: 'Actions', kind: 'actions', cell: actionsFor },
               ]}
             />

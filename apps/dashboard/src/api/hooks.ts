@@ -39,7 +39,7 @@ export function useRead<Declared extends Route>(
 ) {
   const appId = use(AppContext)?.id;
   return useQuery<Answer<Declared>>({
-    queryKey: [appId, route.path, input],
+    queryKey: [appId, route.path, input, forEditing],
     queryFn: ({ signal }) => call(route, { ...input, signal }, appId),
     refetchInterval: typeof everyMs === 'function' ? ({ state }) => everyMs(state.data) : everyMs,
     placeholderData: keepLast ? keepPreviousData : undefined,

@@ -1,4 +1,4 @@
-import { deletePlayer, getPlayer, listDeliveries, type PlayerView } from '@pushmesh/contracts';
+import { deletePlayer, deleteUser, getPlayer, listDeliveries, type PlayerView } from '@pushmesh/contracts';
 import { Link, useLocation } from 'wouter';
 import { useCall, useCan, useRead } from '../api/hooks.ts';
 import { DeliveryBadge, explainDelivery } from '../notifications/Why.tsx';
@@ -65,13 +65,29 @@ function WhyUnsubscribed({ dead_token, invalid_identifier }: PlayerView) {
   );
 }
 
-function Actions({ id, invalid_identifier }: PlayerView) {
+function Actions({ id, external_user_id: user, invalid_identifier }: PlayerView) {
   const call = useCall();
   const [, navigate] = useLocation();
   const [canSend, canDelete] = [useCan('notifications:write'), useCan('players:write')];
-  const remove = () => call(deletePlayer, { params: { id } }).then(() => navigate('/audience'));
+  const leave = () => navigate('/audience');
+  const remove = () => call(deletePlayer, { params: { id } }).then(leave);
   return (
     <>
+      {canDelete && user && (
+        <Ask
+          button="Erase the user"
+          title={`Erase ${user}?`}
+          submit="Erase"
+          done="User erased"
+          danger
+          action={() => call(deleteUser, { params: { external_id: user } }).then(leave)}
+        >
+          <p>
+            All of their devices and events are deleted, those that wait for a webhook too. This cannot be
+            undone.
+          </p>
+        </Ask>
+      )}
       {canDelete && (
         <Ask
           button="Delete"

@@ -59,6 +59,7 @@ function Composer({ initial }: { initial?: Content }) {
   const [review, setReview] = useState<Review>();
   const [command, setCommand] = useState<string>();
   const target = targetOf(audience);
+  const isBlank = Object.keys(bodyOf(message.content)).length === 0;
 
   // One key for as long as the draft stays the same: a double click, or a retry after a lost answer, sends once.
   const idempotencyKey = useMemo(
@@ -92,7 +93,7 @@ function Composer({ initial }: { initial?: Content }) {
   return (
     <div className="columns">
       <Form action={openReview} submit="Review and send" otherButtons={otherButtons}>
-        <Card title="Message" actions={<Link href="/templates">Start from a template</Link>}>
+        <Card title="Message" actions={isBlank && <Link href="/templates">Start from a template</Link>}>
           <ContentFields {...message} />
         </Card>
         <Card title="Audience" actions={<Reach target={target} />}>

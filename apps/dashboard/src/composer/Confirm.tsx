@@ -51,7 +51,13 @@ export function Confirm({ body, counted, idempotencyKey, onClose }: Review & { o
   }
 
   return (
-    <FormDialog title={`${verb} ${devices}?`} submit={`${verb} ${devices}`} action={send} onClose={onClose}>
+    <FormDialog
+      title={`${verb} ${devices}?`}
+      submit={`${verb} ${devices}`}
+      action={send}
+      disabled={counted.recipients === 0 && !body.send_after}
+      onClose={onClose}
+    >
       <Facts
         facts={{
           App: app.name,

@@ -1,6 +1,7 @@
 import type { Content, Lane, sendNotification } from '@pushmesh/contracts';
 import type { Input } from '../api/call.ts';
 import { blankGroups, toFilters, type Groups } from '../audience/conditions.ts';
+import { linesOf } from '../ui/format.ts';
 
 export type SendBody = NonNullable<Input<typeof sendNotification>['body']>;
 
@@ -50,7 +51,7 @@ export function targetOf({ kind, included, excluded, groups, ids }: AudienceDraf
   if (kind === 'segments') {
     return included.length > 0 ? { included_segments: included, excluded_segments: excluded } : undefined;
   }
-  const list = ids.split('\n').flatMap((line) => line.trim() || []);
+  const list = linesOf(ids);
   if (list.length === 0) return undefined;
   return kind === 'users' ? { include_external_user_ids: list } : { include_player_ids: list };
 }

@@ -13,18 +13,17 @@ import { readable } from '../notifications/describe.tsx';
 import { Ask } from '../ui/Dialog.tsx';
 import { Choice, Input, TextArea, useDraft } from '../ui/Fields.tsx';
 import { Form, type Filled } from '../ui/Form.tsx';
-import { count, localDateTime } from '../ui/format.ts';
+import { count } from '../ui/format.ts';
 import { Card, Page } from '../ui/Page.tsx';
 import { Loaded } from '../ui/States.tsx';
 import { Facts } from '../ui/Values.tsx';
-import { audienceOf, bodyOf, draftOf } from './draft.ts';
+import { audienceOf, bodyOf, draftOf, timeField } from './draft.ts';
 import { InAppFields, InAppSketch } from './InAppFields.tsx';
 import { InAppBadge, PauseButton } from './InAppMessages.tsx';
 
 const layouts = { banner: 'Banner', modal: 'Modal' };
 
 function Rules({ message }: { message?: InAppView }) {
-  const local = (time?: string | null) => (time ? localDateTime(new Date(time)) : '');
   return (
     <>
       <TextArea
@@ -57,17 +56,17 @@ function Rules({ message }: { message?: InAppView }) {
       <div className="fields">
         <Input
           label="Starts"
-          name="starts"
+          name="starts_at"
           type="datetime-local"
           hint="Blank is now."
-          defaultValue={local(message?.starts_at)}
+          defaultValue={timeField(message?.starts_at)}
         />
         <Input
           label="Ends"
-          name="ends"
+          name="ends_at"
           type="datetime-local"
           hint="Blank is never."
-          defaultValue={local(message?.ends_at)}
+          defaultValue={timeField(message?.ends_at)}
         />
       </div>
     </>
@@ -99,7 +98,7 @@ function Editor({ message }: { message?: InAppView }) {
   const params = { id: message?.id ?? '' };
 
   async function save(filled: Filled) {
-    const body = bodyOf(draft, audience, filled);
+    const body = bodyOf(draft, audience, filled, message);
     await (message ? call(updateInAppMessage, { params, body }) : call(createInAppMessage, { body }));
     navigate('/in-app');
   }

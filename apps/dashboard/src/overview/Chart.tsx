@@ -19,7 +19,7 @@ export function Chart({ stats }: { stats: Stats }) {
   const [picked, pick] = useState<number>();
   const points = fillSeries(stats);
   const last = points.length - 1;
-  const ticks = axisTicks(Math.max(...points.flatMap(({ successful, received }) => [successful, received])));
+  const ticks = axisTicks(Math.max(...points.flatMap((at) => curves.map(([, , field]) => at[field]))));
   const x = (index: number) => (index / Math.max(last, 1)) * 100;
   const y = (value: number) => 100 - (value / (ticks.at(-1) ?? 1)) * 100;
   const trace = (value: (point: Point) => number) =>

@@ -1,9 +1,10 @@
-import { getStats, type AppView } from '@pushmesh/contracts';
+import { addSimulatedDevices, getStats, type AppView } from '@pushmesh/contracts';
 import { CircleCheck, CircleDashed } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useCan, useRead } from '../api/hooks.ts';
+import { useApp, useCall, useCan, useRead } from '../api/hooks.ts';
 import { curl } from '../composer/curl.ts';
+import { Action } from '../ui/Form.tsx';
 import { Card } from '../ui/Page.tsx';
 import { Code } from '../ui/Values.tsx';
 
@@ -11,11 +12,13 @@ interface Step {
   title: string;
   done: boolean;
   help: ReactNode;
-  link?: [label: string, href: string] | false;
+  action?: ReactNode;
 }
 
 /** From an empty app to its first receipt, after which it is never shown again. */
 export function Checklist({ app }: { app: AppView }) {
+  const call = useCall();
+  const isAdmin = useApp().role === 'admin';
   const canSend = useCan('notifications:write');
   const ever = useRead(getStats, { query: { from: app.created_at, bucket: 'day' } }, { everyMs: 5000 }).data
     ?.totals;
@@ -28,23 +31,39 @@ export function Checklist({ app }: { app: AppView }) {
       title: 'Connect a provider',
       done: app.sandbox || mobile || ever.successful > 0,
       help: 'Add an APNs key for iOS, or an FCM service account for Android. Web Push needs nothing.',
-      link: ['Add credentials', '/settings/providers'],
+      action: (
+        <Link className="button" href="/settings/providers">
+          Add credentials
+        </Link>
+      ),
     },
     {
       title: 'Register a device',
       done: app.players > 0,
-      help: (
-        <Code
-          label="registration command"
-          text={curl(location.origin, '/players', device, { keyless: true })}
-        />
+      help: app.sandbox ? (
+        'Simulated phones receive pushes and send real receipts.'
+      ) : (
+        <>
+          The SDK registers it when your app starts. By hand:{' '}
+          <Code
+            label="registration command"
+            text={curl(location.origin, '/players', device, { keyless: true })}
+          />
+        </>
+      ),
+      action: app.sandbox && isAdmin && (
+        <Action action={() => call(addSimulatedDevices)}>Add simulated devices</Action>
       ),
     },
     {
       title: 'Send a push',
       done: ever.successful > 0,
       help: 'Write one here, or copy it as curl for your backend.',
-      link: canSend && ['Write a push', '/notifications/new'],
+      action: canSend && (
+        <Link className="button" href="/notifications/new">
+          Write a push
+        </Link>
+      ),
     },
     {
       title: 'Get the first receipt',
@@ -58,7 +77,7 @@ export function Checklist({ app }: { app: AppView }) {
       lead={`${steps.filter(({ done }) => done).length} of ${steps.length} steps done`}
     >
       <ol className="steps">
-        {steps.map(({ title, done, help, link }) => (
+        {steps.map(({ title, done, help, action }) => (
           <li key={title} className={done ? 'good' : 'neutral'}>
             {done ? (
               <CircleCheck role="img" aria-label="Done" />
@@ -69,11 +88,7 @@ export function Checklist({ app }: { app: AppView }) {
               <strong>{title}</strong>
               {!done && <div className="muted">{help}</div>}
             </div>
-            {!done && link && (
-              <Link className="button" href={link[1]}>
-                {link[0]}
-              </Link>
-            )}
+            {!done && action}
           </li>
         ))}
       </ol>

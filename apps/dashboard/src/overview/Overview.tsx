@@ -24,6 +24,8 @@ function windowOf(range: keyof typeof ranges) {
   } as const;
 }
 
+const share = (part: number, whole: number, of: string) => (whole > 0 ? `${percent(part, whole)} ${of}` : '');
+
 function Delivery({ stats }: { stats: Stats }) {
   const { recipients, successful, received, clicked } = stats.totals;
   const gap = unconfirmed(stats.totals);
@@ -34,25 +36,25 @@ function Delivery({ stats }: { stats: Stats }) {
           series="accepted"
           label="Accepted"
           value={count(successful)}
-          note={`${percent(successful, recipients)} of those attempted`}
+          note={share(successful, recipients, 'of those attempted')}
         />
         <Stat
           series="received"
           label="Received"
           value={count(received)}
-          note={`${percent(received, successful)} proven by the device`}
+          note={share(received, successful, 'proven by the device')}
         />
         <Stat
           series="gap"
           label="Unconfirmed"
           value={count(gap)}
-          note={`${percent(gap, successful)} accepted, with no receipt`}
+          note={share(gap, successful, 'accepted, with no receipt')}
         />
         <Stat
           series="clicked"
           label="Clicked"
           value={count(clicked)}
-          note={`${percent(clicked, received)} of those received`}
+          note={share(clicked, received, 'of those received')}
         />
       </dl>
       {stats.series.length > 0 ? <Chart stats={stats} /> : <Empty title="No pushes in this period" />}
@@ -65,7 +67,7 @@ export function Overview() {
   const [range, setRange] = useQueryChoice('range', ranges);
   const app = useRead(getApp, {}, { everyMs: 5000 });
   const stats = useRead(getStats, { query: windowOf(range) }, { everyMs: 5000, keepLast: true });
-  const campaigns = useRead(listCampaigns, { query: { limit: 6 } }, { everyMs: 5000 });
+  const campaigns = useRead(listCampaigns, { query: { limit: 5 } }, { everyMs: 5000 });
   const actions = (
     <>
       <Choice label="Period" options={ranges} value={range} onChange={setRange} />

@@ -10,7 +10,7 @@ import { Providers } from './Providers.tsx';
 
 export function Settings() {
   const { name, role } = useApp();
-  const app = useRead(getApp);
+  const app = useRead(getApp, {}, { forEditing: true });
   const tabs = {
     '/settings': 'General',
     '/settings/providers': 'Providers',
@@ -21,8 +21,7 @@ export function Settings() {
       <Tabs label="Settings" tabs={tabs} />
       <Switch>
         <Route path="/settings">
-          {/* Its fields start from what was read, so they start again when that changes. */}
-          <Loaded read={app}>{(data) => <General key={data.updated_at} app={data} />}</Loaded>
+          <Loaded read={app}>{(data) => <General app={data} />}</Loaded>
         </Route>
         <Route path="/settings/providers">
           <Loaded read={app}>{(data) => <Providers app={data} />}</Loaded>

@@ -6,7 +6,7 @@ export function CredentialBadge({ credential }: { credential: AppView['credentia
   const { sandbox } = useApp();
   if (credential.failing_since) return <Badge tone="bad">Failing</Badge>;
   if (sandbox) return <Badge>Simulated</Badge>;
-  return credential.configured ? <Badge tone="good">Set up</Badge> : <Badge>Not set up</Badge>;
+  return credential.configured ? <Badge tone="good">Configured</Badge> : <Badge>Not configured</Badge>;
 }
 
 const remedies: [reason: RegExp, remedy: string][] = [

@@ -9,7 +9,7 @@ export const plural = (value: number, noun: string, many = `${noun}s`) =>
 
 /** Rounds down, so that 100% means all. */
 export const percent = (part: number, whole: number) =>
-  whole > 0 ? `${Math.floor((part * 1000) / whole) / 10}%` : '–';
+  whole > 0 ? `${(Math.floor((part * 1000) / whole) / 10).toFixed(part === whole ? 0 : 1)}%` : '–';
 
 /** The API gives some times in Unix seconds and others as ISO text. */
 export const toDate = (time: string | number) => new Date(typeof time === 'number' ? time * 1000 : time);
@@ -54,3 +54,7 @@ export const providerLabels = { apns: 'APNs', fcm: 'FCM', webpush: 'Web Push' };
 /** The value of an `<input type="datetime-local">`. */
 export const localDateTime = (date: Date) =>
   new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+
+export const isoTime = (local: string) => (local ? new Date(local).toISOString() : null);
+
+export const linesOf = (text: string) => text.split('\n').flatMap((line) => line.trim() || []);

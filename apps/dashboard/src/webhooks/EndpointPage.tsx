@@ -6,7 +6,7 @@ import { useCall, useCan, useRead } from '../api/hooks.ts';
 import { Ask, Dialog } from '../ui/Dialog.tsx';
 import { Input } from '../ui/Fields.tsx';
 import { Action, type Filled } from '../ui/Form.tsx';
-import { count, dateAndTime, plural } from '../ui/format.ts';
+import { count, dateAndTime, isoTime, plural } from '../ui/format.ts';
 import { Card, Page } from '../ui/Page.tsx';
 import { useReveal } from '../ui/Secrets.tsx';
 import { Loaded, Notice } from '../ui/States.tsx';
@@ -21,10 +21,9 @@ function TestAndReplay({ id }: { id: string }) {
   const call = useCall();
   const [ping, setPing] = useState<Answer<typeof routes.test>>();
   async function replay({ text }: Filled) {
-    const time = (name: string) => (text(name) ? new Date(text(name)).toISOString() : null);
     const { replayed } = await call(routes.replay, {
       params: { id },
-      body: { since: time('since'), until: time('until') },
+      body: { since: isoTime(text('since')), until: isoTime(text('until')) },
     });
     toast(`${plural(replayed, 'event')} queued again`);
   }

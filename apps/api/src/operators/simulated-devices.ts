@@ -1,0 +1,42 @@
+import { addSimulatedDevices, bulkPlayer } from '@pushmesh/contracts';
+import { simulatedDevices, type Behaviour } from '@pushmesh/sandbox/devices';
+import { changeDevices } from '@pushmesh/store';
+import type { Context } from '../context.ts';
+import { ApiError, notFound } from '../http/errors.ts';
+import type { Router } from '../http/router.ts';
+import { bulkRegistration } from '../players/changes.ts';
+import { announceDeviceChange, writerOf } from '../players/writer.ts';
+
+const perPlatform: [Behaviour, number][] = [
+  ['receives', 7],
+  ['clicks', 2],
+  ['silent', 1],
+];
+
+/** Lets a new sandbox app reach its first receipt without a phone. */
+export function addSimulatedDevicesRoute(router: Router, context: Context): void {
+  router(addSimulatedDevices, async ({ caller, params }) => {
+    const app = await context.apps.get(params.app_id);
+    if (!app) throw notFound('app');
+    if (!app.sandbox) {
+      throw new ApiError(
+        400,
+        'not_a_sandbox',
+        'Only a sandbox app can have simulated devices',
+        'Create one with sandbox: true.',
+      );
+    }
+    const rows = (['ios', 'android'] as const).flatMap((platform) =>
+      perPlatform.flatMap(([behaviour, count]) =>
+        simulatedDevices(count, { appId: app.id, platform, behaviour }),
+      ),
+    );
+    const writer = writerOf(context, { app, caller });
+    await changeDevices(
+      context.db,
+      rows.map((row) => bulkRegistration(writer, bulkPlayer.parse(row))),
+    );
+    announceDeviceChange(context, app);
+    return { added: rows.length };
+  });
+}

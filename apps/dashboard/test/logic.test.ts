@@ -1,0 +1,94 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import {
+  blankRow,
+  describeFilters,
+  fields,
+  takesValue,
+  toFilters,
+  toGroups,
+} from '../src/audience/conditions.ts';
+import { curl } from '../src/composer/curl.ts';
+import { blankAudience, blankDelivery, bodyOf, targetOf, timingOf } from '../src/composer/draft.ts';
+import { axisTicks, fillSeries } from '../src/overview/series.ts';
+import { percent } from '../src/ui/format.ts';
+
+const seeded = { seed: 6 };
+
+test('a shell hands the copied body to curl unchanged, whatever the text', () => {
+  const text = fc.string({ unit: fc.constantFrom(...`'"\\$\`!\n;&( a`.split(''), 'é', '🙂') });
+  const echoes = fc.property(text, (en) => {
+    const script = `curl() { printf %s "$7"; }; ${curl('http://127.0.0.1', '/notifications', { contents: { en } })}`;
+    expect(JSON.parse(execFileSync('sh', ['-c', script], { encoding: 'utf8' }))).toEqual({
+      contents: { en },
+    });
+  });
+  fc.assert(echoes, { ...seeded, numRuns: 30 });
+});
+
+test('every condition that the builder offers is accepted by the API, and reads back the same', () => {
+  const rows = Object.entries(fields).flatMap(([field, { relations }]) =>
+    Object.keys(relations).map((relation) => ({
+      field,
+      relation,
+      key: field === 'tag' ? 'plan' : '',
+      value: takesValue({ relation }) ? '12' : '',
+    })),
+  );
+  const groups = [rows.slice(0, 3), rows.slice(3)];
+  expect(toGroups(toFilters(groups))).toEqual(groups);
+  expect(describeFilters(toFilters([[rows[0], rows.at(-1)], [rows[4]]]))).toBe(
+    'plan is 12 and first session is more than 12 hours ago, or plan is set',
+  );
+});
+
+test('an unfinished audience is no audience, never a wider one', () => {
+  const finished = { ...blankRow('country'), value: 'BR' };
+  expect(targetOf(blankAudience)).toBeUndefined();
+  expect(targetOf({ ...blankAudience, excluded: ['Active Users'] })).toBeUndefined();
+  expect(targetOf({ ...blankAudience, kind: 'users', ids: ' \n' })).toBeUndefined();
+  expect(
+    targetOf({ ...blankAudience, kind: 'filters', groups: [[finished, blankRow('language')]] }),
+  ).toBeUndefined();
+});
+
+test('a request leaves out what was left blank, but keeps data as it was written', () => {
+  const content = {
+    contents: { en: 'Hi' },
+    headings: { en: '' },
+    url: '',
+    data: { note: '' },
+    ios_badgeCount: 0,
+  };
+  const target = targetOf({ ...blankAudience, kind: 'users', ids: ' a,b \r\n\nc' });
+  expect(bodyOf(content, target, timingOf(blankDelivery))).toEqual({
+    contents: { en: 'Hi' },
+    data: { note: '' },
+    ios_badgeCount: 0,
+    include_external_user_ids: ['a,b', 'c'],
+  });
+});
+
+test('the chart has a point for each quiet day, and an axis that holds its highest value', () => {
+  const series = [{ start: '2027-01-02T00:00:00.000Z', successful: 5 }];
+  const points = fillSeries({
+    from: '2027-01-01T00:00:00Z',
+    to: '2027-01-03T07:00:00Z',
+    bucket: 'day',
+    series,
+  });
+  expect(points.map(({ successful }) => successful)).toEqual([0, 5, 0]);
+
+  const holds = fc.property(fc.nat(), (max) => {
+    const ticks = axisTicks(max);
+    expect(ticks.at(-1)).toBeGreaterThanOrEqual(Math.max(max, 1));
+    expect(ticks.length).toBeLessThanOrEqual(6);
+    expect(ticks.every(Number.isInteger)).toBe(true);
+  });
+  fc.assert(holds, seeded);
+});
+
+test('100% means all', () => {
+  expect([percent(99_999, 100_000), percent(7, 7), percent(0, 0)]).toEqual(['99.9%', '100%', '–']);
+});
