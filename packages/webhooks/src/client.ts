@@ -1,5 +1,5 @@
 import { Agent } from 'node:https';
-import { isIP, type LookupFunction } from 'node:net';
+import { isIP, type LookupFunction, type Socket } from 'node:net';
 import type { AttemptView } from '@pushmesh/contracts';
 import { retryAfterMs } from '@pushmesh/runtime';
 import got, { type Response } from 'got';
@@ -101,6 +101,12 @@ export function createWebhookClient(
           .on('data', (chunk: Buffer) => {
             chunks.push(chunk);
             if ((bytes += chunk.length) > MAX_RESPONSE_BYTES) finish();
+          })
+          // A 101 hands the socket over, and nothing else would close it.
+          .on('upgrade', (head: Response, socket: Socket) => {
+            response = head;
+            socket.destroy();
+            finish();
           })
           .on('end', finish)
           .on('error', finish);

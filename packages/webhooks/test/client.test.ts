@@ -1,0 +1,189 @@
+import { createSocket } from 'node:dgram';
+import { Resolver } from 'node:dns/promises';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
+import { onCleanup, tempFolder, waitFor } from '../../../tests/support/index.ts';
+import { startReceiver } from '../../../tests/webhooks/support.ts';
+import { ensureCertificate } from '../../sandbox/src/certificate.ts';
+import { guardSettings } from '../src/addresses.ts';
+import { createWebhookClient } from '../src/client.ts';
+import { createResolve } from '../src/resolve.ts';
+
+const LOOPBACK = [{ address: '127.0.0.1', family: 4 }];
+const open = guardSettings.parse({ PUSHMESH_WEBHOOK_ALLOW_CIDRS: '127.0.0.1/32' });
+const closed = guardSettings.parse({});
+const post = async (client, url, sandbox = false) =>
+  (await client.post({ url, headers: {}, body: '{}' }, sandbox)).view;
+const noSuchName = () => Promise.reject(Object.assign(new Error('no such name'), { code: 'ENOTFOUND' }));
+
+function* endlessly(chunk) {
+  for (;;) yield chunk;
+}
+
+const delivered = (response) => ({ outcome: 'delivered', status: 200, response });
+const unreachable = (code) => ({ outcome: 'unreachable', status: null, error: expect.stringMatching(code) });
+
+test.concurrent.each([
+  ['an empty 204', (response) => response.writeHead(204).end(), { outcome: 'delivered', status: 204 }],
+  [
+    'an endless body',
+    (response) => Readable.from(endlessly('x'.repeat(9999))).pipe(response),
+    delivered('x'.repeat(1024)),
+  ],
+  [
+    'a huge body',
+    (response) => response.writeHead(500).end('y'.repeat(20e6)),
+    { status: 500, response: 'y'.repeat(1024) },
+  ],
+  [
+    'a compressed body',
+    (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('z'.repeat(5e6))),
+    delivered(expect.not.stringContaining('zzzz')),
+  ],
+  [
+    'a falsely compressed body',
+    (response) => response.writeHead(200, { 'content-encoding': 'br' }).end('ok'),
+    delivered('ok'),
+  ],
+  [
+    'bytes that are not text',
+    (response) => response.end(Buffer.from([0, 0xff, 0xed, 0xa0, 65])),
+    delivered(`${'\uFFFD'.repeat(4)}A`),
+  ],
+  ['a reset', (response) => response.destroy(), unreachable('ECONNRESET')],
+  [
+    'a body that is cut short',
+    (response) => response.socket.end('HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nhal'),
+    { outcome: 'delivered' },
+  ],
+  [
+    'a body that is not HTTP',
+    (response) => response.socket.end('HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nnonsense\r\n'),
+    { outcome: 'delivered' },
+  ],
+  [
+    'an answer that is not HTTP',
+    (response) => response.socket.end('220 mail ready\r\n'),
+    unreachable('HPE_'),
+  ],
+  [
+    'endless headers',
+    (response) => response.writeHead(200, { pad: 'p'.repeat(1e5) }).end(),
+    unreachable('HPE_HEADER_OVERFLOW'),
+  ],
+  [
+    'a redirect',
+    (response) => response.writeHead(307, { location: '/elsewhere' }).end(),
+    { outcome: 'refused', status: 307 },
+  ],
+  ['a 304', (response) => response.writeHead(304).end(), { outcome: 'refused', status: 304 }],
+])('%s ends as one attempt', async (_, misbehave, expected) => {
+  const receiver = await startReceiver((__, response) => misbehave(response));
+  expect(await post(createWebhookClient(open), receiver.url)).toMatchObject(expected);
+  expect(receiver.requests).toHaveLength(1);
+});
+
+const drip = (socket, text) => {
+  const timer = setInterval(() => socket.write(text), 50);
+  socket.on('close', () => clearInterval(timer));
+};
+
+test.concurrent.each([
+  ['a hang', () => {}, { outcome: 'timeout' }],
+  [
+    'drip-fed headers',
+    ({ socket }) => socket.write('HTTP/1.1 200 OK\r\nPad: ', () => drip(socket, 'p')),
+    { outcome: 'timeout' },
+  ],
+  ['a drip-fed body', (response) => response.write('.', () => drip(response, '.')), { outcome: 'delivered' }],
+  [
+    'a switch of protocol',
+    ({ socket }) => socket.write('HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: other\r\n\r\n'),
+    { outcome: 'refused', status: 101 },
+  ],
+])('%s ends by the deadline, and its connection with it', async (_, misbehave, expected) => {
+  let socket;
+  const receiver = await startReceiver((__, response) => {
+    ({ socket } = response);
+    misbehave(response);
+  });
+  expect(await post(createWebhookClient(open, { deadlineMs: 3000 }), receiver.url)).toMatchObject(expected);
+  await waitFor(() => socket.destroyed);
+});
+
+test.concurrent('a certificate that is not trusted, or is for another name, gets no request', async () => {
+  const { certPath, keyPath } = await ensureCertificate(tempFolder());
+  const untrusted = await startReceiver(undefined, {
+    cert: readFileSync(certPath),
+    key: readFileSync(keyPath),
+  });
+  const misnamed = await startReceiver();
+  const client = createWebhookClient(open, { resolve: async () => LOOPBACK });
+  expect(await post(client, untrusted.url)).toMatchObject(unreachable(/SELF_SIGNED|UNABLE_TO_VERIFY|CERT_/));
+  expect(await post(client, `https://hooks.test:${misnamed.port}`)).toMatchObject(
+    unreachable('ERR_TLS_CERT_ALTNAME_INVALID'),
+  );
+  expect([...untrusted.requests, ...misnamed.requests]).toEqual([]);
+});
+
+test.concurrent(
+  'a name that does not resolve yet is accepted, and is checked again at each connect',
+  async () => {
+    const receiver = await startReceiver();
+    let connections = 0;
+    receiver.server.on('connection', () => connections++);
+    let answer = noSuchName;
+    const client = createWebhookClient(closed, { resolve: () => answer() });
+    const url = `https://hooks.test:${receiver.port}`;
+    expect(await client.findFault(url, false)).toBeUndefined();
+    expect(await post(client, url)).toMatchObject(unreachable('ENOTFOUND'));
+
+    answer = async () => LOOPBACK;
+    expect(await client.findFault(url, false)).toMatch('private');
+    for (const each of [url, receiver.url])
+      expect(await post(client, each)).toMatchObject({ outcome: 'blocked' });
+    expect(connections).toBe(0);
+  },
+);
+
+test.concurrent('only a sandbox app reaches the simulators, and only at exactly their origin', async () => {
+  const [simulator, neighbour] = [await startReceiver(), await startReceiver()];
+  const client = createWebhookClient({ ...closed, PUSHMESH_SIMULATOR_URL: simulator.url });
+  const outcomes = [];
+  for (const [url, sandbox] of [
+    [simulator.url, true],
+    [simulator.url, false],
+    [neighbour.url, true],
+    [`https://localhost:${simulator.port}`, true],
+  ]) {
+    outcomes.push((await post(client, url, sandbox)).outcome);
+  }
+  expect(outcomes).toEqual(['delivered', 'blocked', 'blocked', 'blocked']);
+});
+
+test.concurrent(
+  "a name with silent name servers never takes one of the system's lookup threads",
+  async () => {
+    const server = createSocket('udp4').on('message', (query, { port, address }) => {
+      if (query.includes('silent')) return;
+      query.writeUInt16BE(0x8183, 2);
+      server.send(query, port, address);
+    });
+    await once(server.bind(0, '127.0.0.1'), 'listening');
+    onCleanup(() => server.close());
+    const nameServers = new Resolver({ timeout: 1000, tries: 1 });
+    nameServers.setServers([`127.0.0.1:${server.address().port}`]);
+    const asked = [];
+    const resolve = createResolve(nameServers, async (hostname) => asked.push(hostname) && LOOPBACK);
+
+    const silent = resolve('silent.test');
+    expect(await Promise.all([resolve('in-hosts-file.test'), resolve('in-hosts-file.test')])).toEqual([
+      LOOPBACK,
+      LOOPBACK,
+    ]);
+    await expect(silent).rejects.toMatchObject({ code: 'ETIMEOUT' });
+    expect(asked).toEqual(['in-hosts-file.test']);
+  },
+);
