@@ -11,6 +11,7 @@ import {
   startMonitor,
 } from '@pushmesh/runtime';
 import { createAppCache, findKeyByHash, openStore, pingDatabase } from '@pushmesh/store';
+import { watchFeedStall } from './feeds/stall.ts';
 import { createApiServer } from './server.ts';
 import { apiSettings } from './settings.ts';
 
@@ -36,6 +37,7 @@ await runService(async () => {
   const monitor = await startMonitor(settings.HOST, settings.PUSHMESH_METRICS_PORT, () =>
     pingDatabase(store.db),
   );
+  watchFeedStall({ db: store.db, log, stopping: stopping.signal });
   log.info({ url: monitor.url }, 'metrics');
 
   return {

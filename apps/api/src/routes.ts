@@ -1,6 +1,8 @@
 import { addKeyRoutes } from './apps/keys.ts';
 import { addAppRoutes } from './apps/routes.ts';
 import type { Context } from './context.ts';
+import { addReceiptFeedRoute } from './feeds/receipts.ts';
+import { addStreamRoute } from './feeds/stream.ts';
 import type { Router } from './http/router.ts';
 import { addInAppRoutes } from './inapp/routes.ts';
 import { addDeliveryRoutes } from './notifications/deliveries.ts';
@@ -36,6 +38,8 @@ export function addRoutes(router: Router, context: Context): void {
   addPushSubscriptionRoutes(router, context);
   addImportRoute(router, context);
   addExportRoutes(router, context);
+  addReceiptFeedRoute(router, context);
+  addStreamRoute(router, context);
   addSegmentRoutes(router, context);
   addTemplateRoutes(router, context);
   addWebhookRoutes(router, context);

@@ -8,6 +8,7 @@ import { answerError, ApiError } from './http/errors.ts';
 import { serve } from './http/serve.ts';
 import { exposedHeaders, identify, sendJson } from './http/respond.ts';
 import { createRouter } from './http/router.ts';
+import { withReference } from './reference/routes.ts';
 import { addRoutes } from './routes.ts';
 
 export function createApiServer(context: Context) {
@@ -20,7 +21,7 @@ export function createApiServer(context: Context) {
     identify,
     cors({ maxAge: 3600, exposedHeaders, methods: 'GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS' }),
   );
-  addRoutes(createRouter(app, context), context);
+  withReference(createRouter(app, context), (router) => addRoutes(router, context));
   // The build puts these beside the bundle.
   app.use('/sdk', express.static(join(import.meta.dirname, 'sdk'), { maxAge: '1h', redirect: false }));
   app.get('/healthz', (_, response) => sendJson(response, 200, { ok: true }));

@@ -110,6 +110,7 @@ export const updateApp = defineRoute({
   params: appParams,
   body: appFields,
   response: appView,
+  repeat: 'safe',
 });
 
 const keyView = z.object({

@@ -57,4 +57,5 @@ export const publishEvent = defineRoute({
     data: z.record(z.string(), z.unknown(), 'must be a JSON object'),
   }),
   response: z.object({ id: z.string(), type: z.string() }),
+  repeat: 'with_key',
 });

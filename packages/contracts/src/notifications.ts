@@ -80,6 +80,7 @@ export const cancelNotification = defineRoute({
   access: appKey('notifications:write'),
   params: idParams,
   response: successBody,
+  repeat: 'safe',
 });
 
 const totals = z.object({

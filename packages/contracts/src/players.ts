@@ -124,6 +124,7 @@ export const registerPlayer = defineRoute({
   access: deviceOrKey('players:write'),
   body: deviceBody,
   response: savedPlayer,
+  repeat: 'safe',
 });
 
 export const updatePlayer = defineRoute({
@@ -134,6 +135,7 @@ export const updatePlayer = defineRoute({
   params: idParams,
   body: deviceBody,
   response: savedPlayer,
+  repeat: 'safe',
 });
 
 export const startSession = defineRoute({
@@ -141,6 +143,7 @@ export const startSession = defineRoute({
   method: 'post',
   path: '/players/:id/on_session',
   summary: 'Count a session, and update the device',
+  repeat: undefined,
 });
 
 export const registerPlayers = defineRoute({
@@ -148,13 +151,16 @@ export const registerPlayers = defineRoute({
   path: '/players/bulk',
   summary: 'Register many devices. A bad row is refused alone.',
   access: appKey('players:write'),
-  body: z.object({ players: z.array(z.unknown()).max(MAX_BULK_PLAYERS) }),
+  body: z.object({
+    players: z.array(z.unknown() as z.ZodType<unknown, z.input<typeof bulkPlayer>>).max(MAX_BULK_PLAYERS),
+  }),
   response: z.object({
     ids: z.array(z.string().nullable()),
     errors: z.array(
       z.object({ index: z.number(), code: z.string(), field: z.string().optional(), message: z.string() }),
     ),
   }),
+  repeat: 'safe',
 });
 
 export const listPlayers = defineRoute({
@@ -210,4 +216,5 @@ export const sendReceipt = defineRoute({
     evento: z.enum(['recebido', 'clique']),
   }),
   response: z.object({ ok: z.boolean() }),
+  repeat: 'safe',
 });

@@ -52,9 +52,19 @@ export interface Route {
   /** The status of success; 200 unless given. */
   status?: number;
   response: z.ZodType;
+  /** The content type of success, if that is not JSON. */
+  produces?: string;
+  /** Whether a client may repeat a write whose answer it missed: as it is, or under one `Idempotency-Key`. */
+  repeat?: 'safe' | 'with_key';
+  /** Body fields that hold the idempotency key when there is no header. */
+  keyFields?: readonly string[];
 }
 
 export const defineRoute = <const Declared extends Route>(route: Declared) => route;
+
+/** The routes among a module's exports, with their names. */
+export const routesAmong = (exported: object) =>
+  Object.entries(exported).filter((entry): entry is [string, Route] => 'access' in Object(entry[1]));
 
 export const fullPath = (route: Route) => `${route.base ?? '/api/v1'}${route.path}`;
 

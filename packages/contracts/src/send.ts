@@ -94,4 +94,6 @@ export const sendNotification = defineRoute({
   access: appKey('notifications:write'),
   body: withoutBlanks(sendFields),
   response: sendAnswer,
+  repeat: 'with_key',
+  keyFields: ['idempotency_key', 'external_id'],
 });

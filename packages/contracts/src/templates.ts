@@ -51,6 +51,7 @@ export const updateTemplate = defineRoute({
   params: idParams,
   body: withoutBlanks(templateFields.partial()),
   response: templateView,
+  repeat: 'safe',
 });
 
 export const deleteTemplate = defineRoute({

@@ -24,6 +24,7 @@ export * from './devices/rule-sql.ts';
 export * from './devices/segments.ts';
 export * from './devices/verdicts.ts';
 export * from './errors.ts';
+export * from './feeds/read.ts';
 export * from './feeds/streams.ts';
 export * from './group-commit.ts';
 export * from './inapp/events.ts';

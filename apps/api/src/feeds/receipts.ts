@@ -1,0 +1,24 @@
+import { dimensions, firstCursor, listReceipts, writeCursor, type ReceiptRow } from '@pushmesh/contracts';
+import { findDeviceFacts, privacyView, readFeeds, receiptTypes } from '@pushmesh/store';
+import type { Context } from '../context.ts';
+import type { Router } from '../http/router.ts';
+
+export function addReceiptFeedRoute(router: Router, { db }: Context): void {
+  router(listReceipts, async ({ app, query: { since: after = firstCursor, limit } }) => {
+    const [events = []] = await readFeeds(db, [{ appId: app.id, types: receiptTypes, after, limit }]);
+    const deviceIds = events.flatMap(({ deviceId }) => deviceId ?? []);
+    const devices = await findDeviceFacts(db, app.id, deviceIds);
+    const allowedDimensions = dimensions.filter((dimension) => app.allowedDimensions.includes(dimension));
+    return {
+      data: events.map(({ id, type, notificationId, occurredAt, deviceId }) => ({
+        id,
+        type: type as ReceiptRow['type'],
+        notification_id: notificationId,
+        occurred_at: occurredAt.toISOString(),
+        ...(deviceId && privacyView(allowedDimensions, devices.get(deviceId) ?? { id: deviceId })),
+      })),
+      cursor: writeCursor(events.at(-1) ?? after),
+      allowedDimensions,
+    };
+  });
+}

@@ -1,0 +1,102 @@
+import {
+  confirmationTypes,
+  cursorField,
+  streamConfirmations,
+  writeCursor,
+  type Cursor,
+} from '@pushmesh/contracts';
+import { pause } from '@pushmesh/runtime';
+import {
+  findFeedEnd,
+  findNotificationsById,
+  groupCommit,
+  isPassingTrouble,
+  notificationView,
+  readFeeds,
+  type App,
+  type FeedEvent,
+  type FeedRequest,
+  type Queryable,
+} from '@pushmesh/store';
+import { pushmeshBody } from '@pushmesh/webhooks';
+import { z } from 'zod';
+import type { Context } from '../context.ts';
+import { authenticate, resolveApp } from '../http/caller.ts';
+import { ApiError } from '../http/errors.ts';
+import { parse } from '../http/input.ts';
+import type { Call, Router } from '../http/router.ts';
+import { authorizeOperator } from '../operators/rights.ts';
+import { openEventSource } from './event-source.ts';
+import { createStreamLeases } from './leases.ts';
+
+const PAGE = 500;
+const POLL_MS = 200;
+
+const resumeHeader = z.object({ 'Last-Event-ID': cursorField });
+
+type StreamCall = Call<typeof streamConfirmations>;
+
+async function messagesOf(db: Queryable, app: App, events: FeedEvent[]): Promise<string> {
+  const completed = events.flatMap((event) =>
+    event.type === 'notification.completed' ? event.notificationId : [],
+  );
+  const notifications = completed.length > 0 ? await findNotificationsById(db, completed) : [];
+  const views = new Map(
+    notifications.map((notification) => [notification.id, notificationView(notification)]),
+  );
+  // The feed's scope opens the stream too, so it must not show what the feed hides.
+  const showsDevice = app.allowedDimensions.includes('player_id');
+  return events
+    .map((event) => {
+      const subjects = {
+        deviceId: showsDevice ? event.deviceId : null,
+        notification: views.get(event.notificationId),
+      };
+      const body = pushmeshBody({ ...event, ...subjects }, 'stream');
+      return `id: ${writeCursor(event)}\nevent: ${event.type}\ndata: ${body}\n\n`;
+    })
+    .join('');
+}
+
+/** The app as it is now. Throws once the caller's key or session no longer opens it. */
+async function admitAgain(context: Context, { app, request }: StreamCall): Promise<App> {
+  const caller = await authenticate(context, request.headers.authorization);
+  if (caller.kind === 'operator') authorizeOperator(caller.operator, streamConfirmations.access, app.id);
+  return resolveApp(context, caller, [app.id]);
+}
+
+export function addStreamRoute(router: Router, context: Context): void {
+  const { db, stopping } = context;
+  const withLease = createStreamLeases(context);
+  const read = groupCommit((requests: FeedRequest[]) => readFeeds(db, requests));
+
+  async function follow(call: StreamCall, after: Cursor) {
+    const source = openEventSource(call.response, stopping);
+    // An id before any event, so that a reader who is cut off early knows where to resume.
+    await source.send(`retry: 1000\nid: ${writeCursor(after)}\n\n`);
+    while (!source.ended.aborted) {
+      try {
+        const events = await read({ appId: call.app.id, types: confirmationTypes, after, limit: PAGE });
+        const app = await admitAgain(context, call);
+        if (events.length > 0) await source.send(await messagesOf(db, app, events));
+        after = events.at(-1) ?? after;
+        if (events.length === PAGE) continue;
+      } catch (error) {
+        if (error instanceof ApiError) return;
+        // It stays open through an outage: a browser's EventSource gives up for good at a 503.
+        if (!isPassingTrouble(error)) throw error;
+      }
+      // Until the same instant for every stream, so that they share a statement.
+      await pause(POLL_MS - (Date.now() % POLL_MS), source.ended);
+    }
+  }
+
+  router(streamConfirmations, async (call) => {
+    const { app, query, request, response } = call;
+    const { 'Last-Event-ID': last } = parse(resumeHeader, { 'Last-Event-ID': request.get('Last-Event-ID') });
+    const after = last ?? query.since ?? (await findFeedEnd(db, app.id));
+    await withLease(app.id, () => follow(call, after));
+    response.end();
+    return undefined;
+  });
+}

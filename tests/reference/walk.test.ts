@@ -1,0 +1,157 @@
+import { scopes } from '@pushmesh/contracts';
+import { addMember, addOperator } from '../operators/support.ts';
+import { startStack } from '../support/index.ts';
+import { spoiledRequests } from './garbage.ts';
+import { call, createTenant, faultsAmong, readOperations, requestFor } from './walk.ts';
+
+// With no workers, nothing changes but by a request, and nothing is sent anywhere.
+const stack = await startStack({
+  services: ['api', 'sandbox'],
+  env: { PUSHMESH_DEVICE_RATE_PER_MINUTE: '0' },
+});
+const operations = await readOperations(stack);
+const [owner, stranger] = await Promise.all([
+  createTenant(stack, operations),
+  createTenant(stack, operations),
+]);
+
+const keyWith = async ({ app }, allowed) =>
+  (await app.platform.post(`/apps/${app.id}/keys`, { name: 'Walk', scopes: allowed })).body.key;
+
+/** The operations that do not refuse this caller with this status, when asked about the owner's objects. */
+const notRefused = (status, keyOf, among) =>
+  faultsAmong(operations.filter(among), async (operation) => {
+    const answer = await call(stack, operation, await keyOf(operation), requestFor(operation, owner));
+    return answer.status !== status && `${operation.name}: ${answer.status} ${answer.text}`;
+  });
+
+/** Every row that holds the owner's id, or that of one of their objects. */
+async function ownersRows() {
+  const tables = await stack.sql`SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1`;
+  const pattern = [owner.app.id, ...owner.objects.values()].join('|');
+  const rows = tables.map(({ tablename }) =>
+    stack.sql(`SELECT t::text FROM ${tablename} t WHERE t::text ~ $1 ORDER BY 1`, [pattern]),
+  );
+  return (await Promise.all(rows)).flat();
+}
+
+test('the walk has real objects to ask about', async () => {
+  const collections = [
+    'notifications',
+    'templates',
+    'inapp/messages',
+    'apps/{app_id}/segments',
+    'apps/{app_id}/keys',
+  ];
+  expect([...owner.objects.keys()]).toEqual(
+    expect.arrayContaining(collections.map((path) => `/api/v1/${path}`)),
+  );
+  const readsObject = (operation) =>
+    operation.method === 'GET' && operation.takes('appKey') && requestFor(operation, owner).names.length > 0;
+  expect(await notRefused(200, () => owner.app.key, readsObject)).toEqual([]);
+});
+
+test('without a key, or with an unknown one, every route that needs one is a 401', async () => {
+  for (const key of [undefined, 'pm_live_unknown'])
+    expect(
+      await notRefused(
+        401,
+        () => key,
+        ({ keyless }) => !keyless,
+      ),
+    ).toEqual([]);
+});
+
+test("a key with every scope but the route's is a 403", async () => {
+  const keyOf = (operation) =>
+    keyWith(
+      owner,
+      scopes.filter((scope) => !operation.scopes.includes(scope)),
+    );
+  expect(await notRefused(403, keyOf, ({ takes }) => takes('appKey'))).toEqual([]);
+});
+
+test('a key of the wrong kind is a 403', async () => {
+  for (const [scheme, key] of Object.entries({ appKey: owner.app.key, platformKey: stack.platformKey }))
+    expect(
+      await notRefused(
+        403,
+        () => key,
+        ({ takes }) => takes('operator') && !takes(scheme),
+      ),
+    ).toEqual([]);
+});
+
+test("another app's key or admin can neither read nor change what is the owner's", async () => {
+  const admin = await addMember(stranger.app, 'admin');
+  const before = await ownersRows();
+  expect(
+    await notRefused(
+      403,
+      () => stranger.app.key,
+      ({ takes }) => takes('appKey'),
+    ),
+  ).toEqual([]);
+  expect(
+    await notRefused(
+      403,
+      () => admin.token,
+      ({ takes }) => takes('appKey') || takes('platformKey'),
+    ),
+  ).toEqual([]);
+
+  // Now in their own app's name, with the owner's ids.
+  const { app_id, url, external_user_id } = stranger.known;
+  const borrowed = { ...owner, known: { ...owner.known, app_id, url, external_user_id } };
+  const tries = operations.flatMap((operation) =>
+    [stranger.app.key, admin.token, undefined].map((key) => ({ operation, key })),
+  );
+  const faults = await faultsAmong(tries, async ({ operation, key }) => {
+    const request = requestFor(operation, borrowed);
+    const { status, text } = await call(stack, operation, key, request);
+    const leaks = [owner.secret, owner.device.identifier, owner.app.id].some((secret) =>
+      text.includes(secret),
+    );
+    return (leaks || (status < 400 && request.names.length > 0)) && `${operation.name}: ${status} ${text}`;
+  });
+  expect(faults).toEqual([]);
+  expect(await ownersRows()).toEqual(before);
+});
+
+test("a keyless caller who knows the owner's ids learns no token, user id or tag", async () => {
+  const faults = await faultsAmong(
+    operations.filter(({ keyless }) => keyless),
+    async (operation) => {
+      const { text } = await call(stack, operation, undefined, requestFor(operation, owner));
+      return (
+        [owner.secret, owner.device.identifier].some((secret) => text.includes(secret)) && operation.name
+      );
+    },
+  );
+  expect(faults).toEqual([]);
+});
+
+test('garbage in any parameter or field is accepted or refused with a reason, and is never a 500', async () => {
+  const tenant = await createTenant(stack, operations);
+  const keys = {
+    appKey: await keyWith(tenant, scopes),
+    platformKey: stack.platformKey,
+    operator: (await addOperator(stack)).token,
+  };
+  // Deletions come last, so that the other routes still find their objects.
+  const tries = operations
+    .toSorted((a, b) => Number(a.method === 'DELETE') - Number(b.method === 'DELETE'))
+    .flatMap((operation) => spoiledRequests(operation, tenant).map((spoiled) => ({ operation, ...spoiled })));
+  let accepted = 0;
+  const faults = await faultsAmong(tries, async ({ operation, request, what }) => {
+    const key = keys[Object.keys(keys).find(operation.takes)];
+    const { status, body } = await call(stack, operation, key, request);
+    if (status < 400) accepted++;
+    return (
+      status >= 400 && (status >= 500 || !body?.explain?.hint) && `${operation.name}: ${status} for ${what}`
+    );
+  });
+  expect(faults).toEqual([]);
+  // Garbage that the schemas let through is what reaches the handlers.
+  expect(accepted).toBeGreaterThan(tries.length / 10);
+});
