@@ -3,6 +3,7 @@ import { Argument, Option, program } from 'commander';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
+import type { ListenOptions } from './listen/command.ts';
 import { bundleOf, serviceKinds, type ServiceKind } from './paths.ts';
 
 // Each command is imported when it runs, so that `serve` carries none of the others in its memory.
@@ -59,6 +60,13 @@ program
   .command('demo')
   .description('send a campaign to 10,000 simulated devices on a throw-away platform, and check its books')
   .action(async () => (await import('./demo/command.ts')).demo());
+
+program
+  .command('listen')
+  .description("forward the app's confirmations from PUSHMESH_URL to a local server, as signed webhooks")
+  .requiredOption('--forward-to <url>', 'where to post them, such as http://localhost:8080/pushmesh')
+  .option('--since <cursor>', 'go on from where an earlier run stopped')
+  .action(async (options: ListenOptions) => (await import('./listen/command.ts')).listen(options));
 
 try {
   await program.parseAsync();
