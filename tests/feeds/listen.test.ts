@@ -21,9 +21,11 @@ function listen(key, ...args) {
 
 async function receive(port, statusOf = () => 200) {
   const requests = [];
-  const server = createServer(async (request, response) => {
-    requests.push({ headers: request.headers, body: await buffer(request) });
-    response.writeHead(statusOf(requests)).end();
+  const server = createServer((request, response) => {
+    void buffer(request).then((body) => {
+      requests.push({ headers: request.headers, body });
+      response.writeHead(statusOf(requests)).end();
+    });
   }).listen(port, '127.0.0.1');
   onCleanup(() => server.close());
   await once(server, 'listening');

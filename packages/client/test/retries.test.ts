@@ -27,7 +27,7 @@ afterAll(() => servers.forEach((server) => server.close().closeAllConnections())
 /** A client for a server that treats its requests as listed, and any further ones like the last. */
 async function scripted(...script) {
   const seen = [];
-  const server = createServer(async (request, response) => {
+  async function handle(request, response) {
     const { method, url, headers } = request;
     seen.push({
       method,
@@ -38,7 +38,8 @@ async function scripted(...script) {
       at: Date.now(),
     });
     (script[seen.length - 1] ?? script.at(-1))(response);
-  }).listen(0, '127.0.0.1');
+  }
+  const server = createServer((request, response) => void handle(request, response)).listen(0, '127.0.0.1');
   servers.push(server);
   await once(server, 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
