@@ -5,6 +5,7 @@ const AN_HOUR_LATER = { 'retry-after': '3600' };
 
 const probeNow = (app, { id }) =>
   app.sql`UPDATE endpoints SET free_at = now() WHERE id = ${id}::uuid AND lease IS NULL`;
+const byId = (a, b) => (a < b ? -1 : 1);
 const secondsUntil = (time) => (Date.parse(time) - Date.now()) / 1000;
 const loggedAttempts = async (app, endpoint) =>
   (await deliveries(app, endpoint)).flatMap(({ attempts }) => attempts);
@@ -51,7 +52,7 @@ test.concurrent('what is given up is listed, and can be replayed by span or rese
   );
   const first = (await app.get(`${endpoint.path}/deliveries`, { query: { limit: 2 } })).body;
   const rest = await deliveries(app, endpoint, { cursor: first.cursor });
-  expect([...first.data, ...rest].map(({ id }) => id)).toEqual(ids.toSorted().reverse());
+  expect([...first.data, ...rest].map(({ id }) => id)).toEqual(ids.toSorted(byId).reverse());
 
   await outage.clear();
   await endpoint.inbox.script({ status: 500, times: 1 });
@@ -64,7 +65,7 @@ test.concurrent('what is given up is listed, and can be replayed by span or rese
   expect(await replay()).toEqual({ replayed: 2 });
   await app.post(`${endpoint.path}/deliveries/${ids[1]}/resend`);
   await resting(app, endpoint);
-  expect(await listed('delivered')).toEqual(ids.toSorted());
+  expect(await listed('delivered')).toEqual(ids.toSorted(byId));
   expect(await endpoint.inbox.counts()).toMatchObject({ distinct: 3, repeated: 1 });
 });
 
