@@ -5,10 +5,11 @@ RETURN (
   substr(replace(gen_random_uuid()::text, '-', ''), 14)
 )::uuid;
 
--- One row: the key that seals every stored secret, itself sealed under PUSHMESH_SECRET_KEY.
+-- One row: an empty text sealed under PUSHMESH_SECRET_KEY and, during a rotation, under the key before it.
 CREATE TABLE vault (
   id boolean PRIMARY KEY DEFAULT true CHECK (id),
-  sealed_key text NOT NULL
+  sample text NOT NULL,
+  old_sample text
 );
 
 CREATE TABLE apps (

@@ -18,7 +18,7 @@ import { apiSettings } from './settings.ts';
 await runService(async () => {
   const settings = parseSettings(apiSettings);
   const log = createLogger('api', settings.LOG_LEVEL);
-  const redis = connectRedis(settings.REDIS_URL, log);
+  const redis = await connectRedis(settings.REDIS_URL, log);
   const store = await openStore(settings);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);

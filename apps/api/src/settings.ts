@@ -23,6 +23,7 @@ export const apiSettings = serviceSettings.extend({
   PUSHMESH_METRICS_PORT: portSetting.default(0),
   PUSHMESH_PLATFORM_KEY: secretSetting,
   PUSHMESH_DEVICE_RATE_PER_MINUTE: wholeNumberSetting.default(6000),
+  PUSHMESH_KEY_RATE_PER_MINUTE: wholeNumberSetting.default(300_000),
   PUSHMESH_TRUST_PROXY: trustProxySetting.default(false),
 });
 export type ApiSettings = z.output<typeof apiSettings>;

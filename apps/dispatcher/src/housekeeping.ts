@@ -1,11 +1,13 @@
 import { repeat } from '@pushmesh/runtime';
-import { foldLedgers, purgeChunks, purgeInAppEvents } from '@pushmesh/store';
+import { countFailingCredentials, foldLedgers, purgeChunks, purgeInAppEvents } from '@pushmesh/store';
 import type { Context } from './context.ts';
+import { failingCredentials } from './metrics.ts';
 
 /** Every replica runs these; the statements keep out of each other's way. Returns the function that ends them. */
 export function startHousekeeping({ db, log, settings }: Context): () => Promise<unknown> {
   const stops = [
     repeat(log, 'folding', 5000, () => foldLedgers(db)),
+    repeat(log, 'measuring', 15_000, async () => failingCredentials.set(await countFailingCredentials(db))),
     repeat(log, 'retention', 60_000, async (stopping) => {
       const cutoff = new Date(Date.now() - settings.PUSHMESH_RETENTION_DAYS * 86_400_000);
       while (!stopping.aborted && (await purgeChunks(db, cutoff)) > 0);

@@ -21,7 +21,7 @@ const SWEEP_MS = 500;
 await runService(async () => {
   const settings = parseSettings(dispatcherSettings);
   const log = createLogger('dispatcher', settings.LOG_LEVEL);
-  const redis = connectRedis(settings.REDIS_URL, log);
+  const redis = await connectRedis(settings.REDIS_URL, log);
   const store = await openStore(settings);
   const monitor = await startMonitor(settings.HOST, settings.PORT, () => pingDatabase(store.db));
   const context: Context = {

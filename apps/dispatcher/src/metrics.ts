@@ -11,3 +11,8 @@ export const pushes = new Counter({
   help: 'Tries at a device, by what came of them',
   labelNames: ['lane', 'provider', 'status'],
 });
+
+export const failingCredentials = new Gauge({
+  name: 'pushmesh_failing_credentials',
+  help: 'Provider credentials that are failing, over all apps; the same on every replica',
+});

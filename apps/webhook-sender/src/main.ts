@@ -14,7 +14,7 @@ const SWEEP_MS = 250;
 await runService(async () => {
   const settings = parseSettings(senderSettings);
   const log = createLogger('webhook-sender', settings.LOG_LEVEL);
-  const redis = connectRedis(settings.REDIS_URL, log);
+  const redis = await connectRedis(settings.REDIS_URL, log);
   const store = await openStore(settings);
   const monitor = await startMonitor(settings.HOST, settings.PORT, () => pingDatabase(store.db));
   const context: Context = {

@@ -34,8 +34,12 @@ export const serviceSettings = z.object({
   LOG_LEVEL: z.enum(['fatal', 'error', 'warn', 'info', 'debug', 'silent']).default('info'),
   DATABASE_URL: databaseUrlSetting,
   PUSHMESH_DATABASE_POOL_SIZE: wholeNumberSetting.pipe(z.number().min(1)).default(10),
-  REDIS_URL: urlSetting(/^rediss?$/, 'redis://host:6379'),
+  REDIS_URL: urlSetting(/^rediss?(\+(sentinel|cluster))?$/, 'redis://host:6379').refine(
+    (url) => !url.includes('+sentinel:') || /\/\/[^/]+\/[^/?]/.test(url),
+    "must end in the master's name, as in redis+sentinel://host:26379/mymaster",
+  ),
   PUSHMESH_SECRET_KEY: secretSetting,
+  PUSHMESH_OLD_SECRET_KEY: secretSetting.optional(),
   PUSHMESH_RETENTION_DAYS: wholeNumberSetting.pipe(z.number().min(1).max(3650)).default(30),
   PUSHMESH_SIMULATOR_URL: originSetting.optional(),
 });

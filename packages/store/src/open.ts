@@ -1,6 +1,6 @@
 import { ConfigError } from '@pushmesh/runtime';
 import { connectDatabase, type Database } from './database.ts';
-import { openVault, type Vault } from './vault.ts';
+import { openVault, type Vault, type VaultSettings } from './vault.ts';
 
 export interface Store {
   db: Database;
@@ -8,11 +8,12 @@ export interface Store {
 }
 
 /** Connects a service, or says which setting keeps it from working. */
-export async function openStore(settings: {
-  DATABASE_URL: string;
-  PUSHMESH_DATABASE_POOL_SIZE: number;
-  PUSHMESH_SECRET_KEY: string;
-}): Promise<Store> {
+export async function openStore(
+  settings: VaultSettings & {
+    DATABASE_URL: string;
+    PUSHMESH_DATABASE_POOL_SIZE: number;
+  },
+): Promise<Store> {
   const db = connectDatabase(settings.DATABASE_URL, settings.PUSHMESH_DATABASE_POOL_SIZE);
   const [schema] = await db.$queryRaw<{ migrated: boolean }[]>`
     SELECT to_regclass('vault') IS NOT NULL AS migrated`.catch((error: Error) => {
@@ -20,5 +21,5 @@ export async function openStore(settings: {
   });
   if (!schema?.migrated)
     throw new ConfigError('DATABASE_URL: the database is empty. Run `pushmesh migrate`.');
-  return { db, vault: await openVault(db, settings.PUSHMESH_SECRET_KEY) };
+  return { db, vault: await openVault(db, settings) };
 }

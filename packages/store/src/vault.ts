@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { ConfigError } from '@pushmesh/runtime';
-import type { Database } from './database.ts';
+import { asJson, type Database } from './database.ts';
+import { Prisma } from './generated/client.ts';
 
 /** Encrypts the secrets that are stored. */
 export interface Vault {
@@ -8,40 +9,96 @@ export interface Vault {
   open(sealed: string): string;
 }
 
+export interface VaultSettings {
+  PUSHMESH_SECRET_KEY: string;
+  /** Set during a rotation: it still opens what has not been sealed again. */
+  PUSHMESH_OLD_SECRET_KEY?: string;
+}
+
+const PREFIX = 'sealed:';
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
 
-function createVault(secret: string): Vault {
-  const key = Buffer.from(hkdfSync('sha256', secret, '', 'pushmesh vault', 32));
+const keyFrom = (secret: string) => Buffer.from(hkdfSync('sha256', secret, '', 'pushmesh vault', 32));
+
+function sealWith(key: Buffer, plain: string): string {
+  const iv = randomBytes(IV_BYTES);
+  const cipher = createCipheriv('aes-256-gcm', key, iv);
+  return (
+    PREFIX +
+    Buffer.concat([iv, cipher.update(plain), cipher.final(), cipher.getAuthTag()]).toString('base64url')
+  );
+}
+
+/** Undefined if it was sealed with another key. */
+function openWith(key: Buffer, sealed: string): string | undefined {
+  const bytes = Buffer.from(sealed.slice(PREFIX.length), 'base64url');
+  const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(0, IV_BYTES));
+  const plain = decipher.setAuthTag(bytes.subarray(-TAG_BYTES)).update(bytes.subarray(IV_BYTES, -TAG_BYTES));
+  try {
+    return Buffer.concat([plain, decipher.final()]).toString();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The database keeps a sample under each key that is in use, so that a wrong key shows at once. */
+export async function openVault(db: Database, settings: VaultSettings): Promise<Vault> {
+  const key = keyFrom(settings.PUSHMESH_SECRET_KEY);
+  const oldKey = settings.PUSHMESH_OLD_SECRET_KEY ? keyFrom(settings.PUSHMESH_OLD_SECRET_KEY) : key;
+  const opens = (candidate: Buffer, sample: string) => openWith(candidate, sample) !== undefined;
+
+  await db.vault.createMany({ data: { sample: sealWith(key, '') }, skipDuplicates: true });
+  let stored = await db.vault.findFirstOrThrow();
+  if (!opens(key, stored.sample) && opens(oldKey, stored.sample)) {
+    const where = { sample: stored.sample, oldSample: null };
+    await db.vault.updateMany({ where, data: { sample: sealWith(key, ''), oldSample: stored.sample } });
+    stored = await db.vault.findFirstOrThrow();
+  }
+  if (!opens(key, stored.sample)) {
+    throw new ConfigError("PUSHMESH_SECRET_KEY: is not the key of this database's secrets");
+  }
+  if (stored.oldSample && !opens(oldKey, stored.oldSample)) {
+    throw new ConfigError(
+      'PUSHMESH_OLD_SECRET_KEY: must be the previous key until `pushmesh reseal` has run',
+    );
+  }
+
   return {
-    seal(plain) {
-      const iv = randomBytes(IV_BYTES);
-      const cipher = createCipheriv('aes-256-gcm', key, iv);
-      return Buffer.concat([iv, cipher.update(plain), cipher.final(), cipher.getAuthTag()]).toString(
-        'base64',
-      );
-    },
+    seal: (plain) => sealWith(key, plain),
     open(sealed) {
-      const bytes = Buffer.from(sealed, 'base64');
-      const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(0, IV_BYTES));
-      decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-      return Buffer.concat([
-        decipher.update(bytes.subarray(IV_BYTES, -TAG_BYTES)),
-        decipher.final(),
-      ]).toString();
+      const plain = openWith(key, sealed) ?? openWith(oldKey, sealed);
+      if (plain === undefined)
+        throw new Error('a secret is sealed under a newer PUSHMESH_SECRET_KEY than this one');
+      return plain;
     },
   };
 }
 
-/** The first service to start makes the data key. It is stored sealed, so a wrong secret shows at once. */
-export async function openVault(db: Database, secretKey: string): Promise<Vault> {
-  const outer = createVault(secretKey);
-  const data = { sealedKey: outer.seal(randomBytes(32).toString('base64')) };
-  await db.vault.createMany({ data, skipDuplicates: true });
-  const { sealedKey } = await db.vault.findFirstOrThrow();
-  try {
-    return createVault(outer.open(sealedKey));
-  } catch {
-    throw new ConfigError('PUSHMESH_SECRET_KEY: is not the key that this database was set up with');
-  }
+const sealedColumns = [
+  ['apps', 'sealed_identity_secret', 'text'],
+  ['apps', 'sealed_proof_key', 'text'],
+  ['credentials', 'sealed', 'text'],
+  ['endpoints', 'secrets', 'jsonb'],
+].map((names) => names.map((name) => Prisma.raw(name)));
+
+/** Ends a rotation: seals every secret under the current key and forgets the old one. Returns how many. */
+export function resealSecrets(db: Database, vault: Vault): Promise<number> {
+  let count = 0;
+  const reseal = (sealed: string) => (count++, vault.seal(vault.open(sealed)));
+  return db.$transaction(async (tx) => {
+    for (const [table, column, type] of sealedColumns) {
+      const rows = await tx.$queryRaw<{ old: string }[]>`
+        SELECT ${column}::text AS old FROM ${table} WHERE ${column} IS NOT NULL FOR NO KEY UPDATE`;
+      const changes = rows.map(({ old }) => ({
+        old,
+        new: old.replace(new RegExp(`${PREFIX}[\\w-]+`, 'g'), reseal),
+      }));
+      await tx.$executeRaw`
+        UPDATE ${table} SET ${column} = change.new::${type}
+        FROM json_to_recordset(${asJson(changes)}) AS change (old text, new text) WHERE ${column}::text = change.old`;
+    }
+    await tx.vault.updateMany({ data: { oldSample: null } });
+    return count;
+  });
 }

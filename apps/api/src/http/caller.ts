@@ -7,7 +7,7 @@ import { ApiError, invalidField } from './errors.ts';
 export type Caller =
   | { kind: 'anonymous' }
   | { kind: 'platform' }
-  | { kind: 'key'; appId: string; name: string; scopes: readonly Scope[] }
+  | { kind: 'key'; keyId: string; appId: string; name: string; scopes: readonly Scope[] }
   | { kind: 'operator'; operator: Operator; sessionId: string };
 
 export function nameOf(caller: Caller): string {
@@ -28,6 +28,7 @@ export async function authenticate(context: Context, authorization: string | und
   if (stored && !(stored.expiresAt && stored.expiresAt.getTime() <= Date.now())) {
     return {
       kind: 'key',
+      keyId: stored.id,
       appId: stored.appId,
       name: `${stored.name} (key …${stored.lastFour})`,
       scopes: stored.scopes.length > 0 ? (stored.scopes as Scope[]) : scopes,

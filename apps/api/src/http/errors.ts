@@ -5,6 +5,7 @@ import { MAX_BODY_BYTES, type ErrorBody } from '@pushmesh/contracts';
 import type { Logger } from '@pushmesh/runtime';
 import { isPassingTrouble } from '@pushmesh/store';
 import type { ErrorRequestHandler } from 'express';
+import { refusals } from '../metrics.ts';
 import { instance, requestIdOf, sendJson } from './respond.ts';
 
 /** A refusal: what is wrong, and what the caller can do about it. */
@@ -93,6 +94,7 @@ export const answerError =
       'request refused',
     );
 
+    refusals.inc({ status: error.status, code: error.code });
     if (response.headersSent) return void response.destroy();
     if (error.retryAfterSeconds) response.setHeader('Retry-After', error.retryAfterSeconds);
     sendJson(response, error.status, error.toBody(requestId));

@@ -3,12 +3,14 @@ import type { App } from '@pushmesh/store';
 import express, { type Express, type Request, type Response } from 'express';
 import type { z } from 'zod';
 import type { Context } from '../context.ts';
+import { requestSeconds } from '../metrics.ts';
 import { auditedCallers, recordChange } from '../operators/audit.ts';
 import { authorizeOperator } from '../operators/rights.ts';
 import { authenticate, authorize, resolveApp, type Caller } from './caller.ts';
 import { createDeviceLimit } from './device-limit.ts';
 import { invalidField, notFound } from './errors.ts';
 import { checkStorable, parse } from './input.ts';
+import { createKeyLimit } from './key-limit.ts';
 import { sendJson } from './respond.ts';
 
 type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;
@@ -67,14 +69,18 @@ function readParams(route: Route, request: Request) {
 
 export function createRouter(server: Express, context: Context): Router {
   const limitDevice = createDeviceLimit(context);
+  const limitKey = createKeyLimit(context.settings.PUSHMESH_KEY_RATE_PER_MINUTE);
 
   return (route, handler, options) => {
     const forApp = route.access.kind === 'app' || route.access.kind === 'device';
     const audited = auditedCallers(route);
+    const seconds = requestSeconds.labels(`${route.method.toUpperCase()} ${fullPath(route)}`);
 
     server[route.method](fullPath(route), async (request, response) => {
+      const startedAt = performance.now();
       const caller = await authenticate(context, request.headers.authorization);
       authorize(caller, route.access);
+      if (caller.kind === 'key' && route.access.kind === 'app') await limitKey(caller.keyId);
 
       const body = route.body ? await readBody(request, response) : {};
       const { query } = request;
@@ -101,7 +107,9 @@ export function createRouter(server: Express, context: Context): Router {
       };
       const answer = await handler(call as Call<typeof route>);
       if (audited.includes(caller.kind)) await recordChange(context, { ...call, route, appId, answer });
-      if (answer !== undefined) sendJson(response, route.status ?? 200, answer);
+      if (answer === undefined) return;
+      sendJson(response, route.status ?? 200, answer);
+      seconds.observe((performance.now() - startedAt) / 1000);
     });
   };
 }

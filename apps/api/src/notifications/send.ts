@@ -73,7 +73,15 @@ export function addSendRoute(router: Router, context: Context): void {
   const { db, queues, log } = context;
   const findReach = createReachFinder(db);
   const findAnswer = groupCommit((keyHashes: string[]) => findStoredAnswers(db, keyHashes));
-  const accept = groupCommit((acceptances: Acceptance[]) => acceptNotifications(db, acceptances));
+  const accept = groupCommit(async (acceptances: Acceptance[]) => {
+    const stored = await acceptNotifications(db, acceptances);
+    // One line for the whole commit, or logging would cost as much as storing.
+    const notifications = acceptances
+      .filter((_, index) => stored[index])
+      .map(({ notification: { id, appId, requestId } }) => ({ id, appId, requestId }));
+    log.info({ notifications }, 'accepted');
+    return stored;
+  });
 
   function wakeDispatcher({ notification: { appId, lane, sendAfter }, chunks }: Acceptance) {
     if (!chunks && !sendAfter) queues.wakeDispatcher({ kind: 'plan', appId, lane });
@@ -117,11 +125,6 @@ export function addSendRoute(router: Router, context: Context): void {
       return replay<SendAnswer>(response, winner, idempotency.requestHash);
     }
     wakeDispatcher(acceptance);
-    const level = acceptance.chunks ? 'debug' : 'info';
-    log[level](
-      { requestId: draft.requestId, appId: app.id, notificationId: draft.id, recipients },
-      'accepted',
-    );
     return answer;
   });
 }

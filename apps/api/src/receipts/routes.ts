@@ -5,6 +5,7 @@ import { findDevice, groupCommit, recordReceipts, type Receipt } from '@pushmesh
 import type { Context } from '../context.ts';
 import { ApiError, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
+import { receiptDelay } from '../metrics.ts';
 
 export function addReceiptRoute(router: Router, context: Context): void {
   const { db, settings } = context;
@@ -33,10 +34,14 @@ export function addReceiptRoute(router: Router, context: Context): void {
         deviceId,
         clicked: body.evento === 'clique',
       });
-      // A campaign brings a whole carrier's first receipts from one address, so those are never limited.
-      if (result === 'recorded') context.queues.announce(app, 'delivery.received', 'delivery.clicked');
-      else await limit();
-      if (result === 'no_device') throw notFound('player');
+      if (result.kind === 'recorded') {
+        context.queues.announce(app, 'delivery.received', 'delivery.clicked');
+        receiptDelay.observe(result.delaySeconds);
+      } else {
+        // A campaign brings a whole carrier's first receipts from one address, so only the others are limited.
+        await limit();
+        if (result.kind === 'no_device') throw notFound('player');
+      }
       return { ok: true };
     },
     { limitsItself: true },

@@ -20,8 +20,9 @@ const SUCCESS_REPORT_MS = 30_000;
 /** Returns the function that stores a tally. Each step can safely be run again, should a later one fail. */
 export function createRecorder({ db, queues, log }: Context) {
   const recordTogether = groupCommit(async (groups: ChunkRecord[][]) => {
-    const completedApps = await recordChunks(db, groups.flat());
-    return groups.map(() => completedApps);
+    const notifications = await recordChunks(db, groups.flat());
+    if (notifications.length > 0) log.info({ notifications }, 'completed');
+    return groups.map(() => notifications);
   });
 
   async function reportHealth({ app, source, credential, connection }: Batch, tally: Tally) {
@@ -52,8 +53,8 @@ export function createRecorder({ db, queues, log }: Context) {
       await recordTokenVerdicts(db, tally.verdicts);
       queues.announce(app, 'player.unsubscribed');
     }
-    const completedApps = await recordTogether(tally.records);
-    if (completedApps.includes(app.id)) queues.announce(app, 'notification.completed');
+    const completed = await recordTogether(tally.records);
+    if (completed.some(({ appId }) => appId === app.id)) queues.announce(app, 'notification.completed');
     if (tally.records.some(({ followUps }) => followUps.some(({ held }) => held))) {
       await resumeIfReplaced(db, { appId: app.id, provider: source.provider, version: connection.version });
     }

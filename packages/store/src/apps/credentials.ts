@@ -83,3 +83,6 @@ export async function markCredentialFailing(
     SELECT ${randomUUIDv7()}::uuid, ${credential.appId}::uuid, 'credential.failing', ${data}::json
     FROM before WHERE failing_since IS NULL`;
 }
+
+export const countFailingCredentials = (db: Queryable) =>
+  db.credential.count({ where: { failingSince: { not: null } } });

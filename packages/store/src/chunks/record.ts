@@ -26,10 +26,10 @@ export interface ChunkRecord {
 
 /**
  * Finishes chunks, counts their outcomes and queues their retries, in one commit. A chunk whose lease has
- * passed to another worker is left alone, so nothing counts twice. Returns the apps that had a completion.
+ * passed to another worker is left alone, so nothing counts twice. Returns the notifications that it completed.
  */
-export async function recordChunks(db: Queryable, records: ChunkRecord[]): Promise<string[]> {
-  const completed = await db.$queryRaw<{ appId: string }[]>`
+export function recordChunks(db: Queryable, records: ChunkRecord[]) {
+  return db.$queryRaw<{ id: string; appId: string; requestId: string }[]>`
     WITH given AS (
       SELECT * FROM json_to_recordset(${asJson(records)})
         AS (id uuid, lease uuid, outcome text, exceptions jsonb, counts json, "followUps" json)
@@ -51,6 +51,5 @@ export async function recordChunks(db: Queryable, records: ChunkRecord[]): Promi
       FROM finished, json_to_recordset("followUps")
         AS next (id uuid, seqs bigint[], attempt int, "delayMs" float8, held boolean, provider text)
     )
-    SELECT DISTINCT app_id AS "appId" FROM counted WHERE completed_at IS NOT NULL`;
-  return completed.map(({ appId }) => appId);
+    SELECT id, app_id AS "appId", request_id AS "requestId" FROM counted WHERE completed_at IS NOT NULL`;
 }

@@ -24,6 +24,6 @@ export const addToCountersSql = (() => {
       WHERE n.id = sums.notification_id AND n.id = ANY (ARRAY(
         SELECT id FROM notifications WHERE id = ANY (ARRAY(SELECT notification_id FROM sums)) ORDER BY id FOR NO KEY UPDATE
       ))
-      RETURNING n.id, n.app_id, n.canceled_at, n.completed_at
+      RETURNING n.id, n.app_id, n.request_id, n.send_after, n.canceled_at, n.completed_at
     )`);
 })();

@@ -10,7 +10,7 @@ export interface Receipt {
 }
 
 /** `ignored` is a repeat, or a receipt for a notification past the retention. */
-export type ReceiptResult = 'recorded' | 'ignored' | 'no_device';
+export type ReceiptResult = { kind: 'recorded'; delaySeconds: number } | { kind: 'ignored' | 'no_device' };
 
 /** Stores each receipt as its event and counts it. A click counts as an arrival too. */
 export async function recordReceipts(
@@ -34,8 +34,8 @@ export async function recordReceipts(
     )
     .map((event, position) => Object.assign(event, { id: ids[position] }));
 
-  const [{ recorded, unknown }] = await db.$queryRaw<
-    [{ recorded: number[] | null; unknown: number[] | null }]
+  const [{ recorded, unknown, delays }] = await db.$queryRaw<
+    [{ recorded: number[] | null; unknown: number[] | null; delays: Record<string, number> }]
   >`
     WITH given AS MATERIALIZED (
       SELECT *, (SELECT device_type FROM devices WHERE id = device AND app_id = app) AS device_type
@@ -53,10 +53,13 @@ export async function recordReceipts(
       FROM given JOIN stored USING (id)
     ), ${addToCountersSql}
     SELECT (SELECT json_agg(index) FROM changes) AS recorded,
-      (SELECT json_agg(index) FROM given WHERE device_type IS NULL) AS unknown`;
+      (SELECT json_agg(index) FROM given WHERE device_type IS NULL) AS unknown,
+      (SELECT json_object_agg(id, extract(epoch FROM now() - send_after)) FROM counted) AS delays`;
 
-  const results = receipts.map((): ReceiptResult => 'ignored');
-  for (const index of recorded ?? []) results[index] = 'recorded';
-  for (const index of unknown ?? []) results[index] = 'no_device';
-  return results;
+  const [stored, missing] = [new Set(recorded), new Set(unknown)];
+  return receipts.map(({ notificationId }, index) =>
+    stored.has(index)
+      ? { kind: 'recorded', delaySeconds: delays[notificationId] ?? 0 }
+      : { kind: missing.has(index) ? 'no_device' : 'ignored' },
+  );
 }

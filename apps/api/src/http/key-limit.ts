@@ -1,0 +1,19 @@
+import { RateLimiterMemory } from 'rate-limiter-flexible';
+import { ApiError } from './errors.ts';
+
+/** Keeps one runaway backend from taking a whole replica. Each replica counts by itself, so no call waits. */
+export function createKeyLimit(perMinute: number) {
+  const limiter = new RateLimiterMemory({ points: perMinute, duration: 60 });
+  return async (keyId: string): Promise<void> => {
+    const { consumedPoints, msBeforeNext } = await limiter.penalty(keyId);
+    if (perMinute === 0 || consumedPoints <= perMinute) return;
+    const message = `More than ${perMinute} requests a minute with this key`;
+    const error = new ApiError(
+      429,
+      'rate_limited',
+      message,
+      'Wait for Retry-After. One call can name 20,000 ids.',
+    );
+    throw error.retryAfter(Math.max(1, Math.ceil(msBeforeNext / 1000)));
+  };
+}
