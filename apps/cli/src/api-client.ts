@@ -1,5 +1,12 @@
+import type { ErrorBody } from '@pushmesh/contracts';
 import { ConfigError } from '@pushmesh/runtime';
-import got, { type Got } from 'got';
+import got, { type Got, type RequestError } from 'got';
+
+function reasonOf({ message, code, response }: RequestError): string {
+  if (!response?.headers['x-pm-request-id']) return `The API did not answer: ${message || code}`;
+  const { errors, explain } = JSON.parse(Buffer.from(response.rawBody).toString()) as ErrorBody;
+  return `The API answered ${response.statusCode}: ${errors.join('; ')}. ${explain.hint}`;
+}
 
 /** Calls the API with a key. A refusal is thrown with the API's own reason. */
 export const apiClient = (apiUrl: string, key: string): Got =>
@@ -9,6 +16,6 @@ export const apiClient = (apiUrl: string, key: string): Got =>
     timeout: { request: 60_000 },
     hooks: {
       // In place of got's error, which holds the request's options and the key with them.
-      beforeError: [({ message, response }) => new ConfigError([message, response?.body].join('\n').trim())],
+      beforeError: [(error) => new ConfigError(reasonOf(error))],
     },
   });

@@ -11,7 +11,7 @@ import {
 import { createAppCache, findDueWork, openStore, pingDatabase } from '@pushmesh/store';
 import type { Context } from './context.ts';
 import { startHousekeeping } from './housekeeping.ts';
-import { laneLag } from './metrics.ts';
+import { reportLag } from './metrics.ts';
 import { planNotifications } from './planning/plan.ts';
 import { createSender } from './sending/sender.ts';
 import { dispatcherSettings } from './settings.ts';
@@ -46,10 +46,7 @@ await runService(async () => {
     const due = await findDueWork(store.db);
     for (const lane of settings.PUSHMESH_LANES) {
       const jobs = due.filter((job) => job.lane === lane);
-      laneLag.set(
-        { lane },
-        jobs.reduce((longest, job) => Math.max(longest, job.waitedSeconds), 0),
-      );
+      reportLag(lane, jobs);
       jobs.forEach(wake);
     }
   }

@@ -52,3 +52,4 @@ export * from './webhooks/lease.ts';
 export * from './webhooks/log.ts';
 export * from './webhooks/record.ts';
 export * from './webhooks/upkeep.ts';
+export * from './inspect.ts';

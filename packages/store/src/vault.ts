@@ -75,6 +75,12 @@ export async function openVault(db: Database, settings: VaultSettings): Promise<
   };
 }
 
+/** Whether the key is the database's, found out without storing anything. */
+export async function opensVault(db: Database, { PUSHMESH_SECRET_KEY }: VaultSettings): Promise<boolean> {
+  const stored = await db.vault.findFirst();
+  return !stored || openWith(keyFrom(PUSHMESH_SECRET_KEY), stored.sample) !== undefined;
+}
+
 const sealedColumns = [
   ['apps', 'sealed_identity_secret', 'text'],
   ['apps', 'sealed_proof_key', 'text'],

@@ -9,7 +9,7 @@ import type { Supervisor } from './supervisor.ts';
 
 const ADVICE = 'Run `sudo apt-get install redis-server` or `brew install redis`, or set REDIS_URL.';
 
-async function findRedis() {
+export async function findRedis() {
   const [installed] = findOnPath('redis-server', ['/opt/homebrew/bin']);
   if (installed) return { path: installed, env: {} };
   const { root, env } = await unpackPackages(['redis-server', 'redis-tools'], ADVICE);

@@ -1,0 +1,76 @@
+import { InvalidArgumentError, type Command } from 'commander';
+
+const command = (parent: Command, name: string, description: string) =>
+  parent.command(name).description(description).option('--json', 'print the answer as JSON');
+
+const withCredentials = (app: Command) =>
+  app
+    .option('--apns-p8 <file>', "Apple's key file")
+    .option('--apns-key-id <id>')
+    .option('--apns-team-id <id>')
+    .option('--apns-bundle-id <id>')
+    .option('--apns-env <environment>', 'production or sandbox')
+    .option('--fcm-service-account <file>', "the service account's key file");
+
+function json(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError('It is not JSON.');
+  }
+}
+
+const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+
+/** The commands that work on a running platform. */
+export function addManageCommands(program: Command): void {
+  command(program, 'send <text>', 'send a push through PUSHMESH_URL with the app key in PUSHMESH_KEY')
+    .option('--user <id>', 'an external user id; repeat it for more', repeated)
+    .option('--player <id>', 'a player id; repeat it for more', repeated)
+    .option('--segment <name>', 'such as "Subscribed Users"; repeat it for more', repeated)
+    .option('--title <text>')
+    .option('--url <url>', 'opened by a click')
+    .option('--data <json>', 'an object for the app', json)
+    .option('--priority <lane>', 'transactional or marketing')
+    .option('--at <time>', 'when to send, such as 2027-09-24T14:00:00-07:00')
+    .option('--idempotency-key <key>', 'a repeat with the same key sends nothing')
+    .option('--dry-run', 'only count the recipients')
+    .action(async (text, options) => (await import('./send.ts')).send(text, options));
+
+  const apps = program.command('apps').description('manage apps, with PUSHMESH_PLATFORM_KEY');
+  const appActions = () => import('./apps.ts');
+  command(apps, 'list', 'list the apps').action(async (options) => (await appActions()).listApps(options));
+  withCredentials(command(apps, 'create <name>', 'create an app, and print its key'))
+    .option('--id <uuid>', 'the id that installed apps already hold')
+    .option('--sandbox', 'send to the simulators')
+    .action(async (name, options) => (await appActions()).createApp(name, options));
+  withCredentials(command(apps, 'update <app-id>', "change an app's name or credentials"))
+    .option('--name <name>')
+    .action(async (id, options) => (await appActions()).updateApp(id, options));
+
+  const keys = program.command('keys').description("manage an app's keys, with PUSHMESH_PLATFORM_KEY");
+  const keyActions = () => import('./keys.ts');
+  command(keys, 'list <app-id>', 'list the keys that work').action(async (id, options) =>
+    (await keyActions()).listKeys(id, options),
+  );
+  command(keys, 'create <app-id> <name>', 'create a key, and print it')
+    .option('--scopes <list>', 'comma-separated, such as notifications:write; default: all', (list) =>
+      list.split(','),
+    )
+    .action(async (id, name, options) => (await keyActions()).createKey(id, name, options));
+  command(keys, 'rotate <app-id> [key-id]', "replace a key; by default the app's first")
+    .option('--grace <seconds>', 'how long the old key goes on working')
+    .action(async (id, keyId, options) => (await keyActions()).rotateKey(id, keyId, options));
+  command(keys, 'revoke <app-id> <key-id>', 'revoke a key').action(async (id, keyId, options) =>
+    (await keyActions()).revokeKey(id, keyId, options),
+  );
+
+  command(program, 'doctor', 'check the api, the credentials, and the stores whose URLs are set').action(
+    async (options) => (await import('./doctor.ts')).doctor(options),
+  );
+
+  program
+    .command('reseal')
+    .description('finish a rotation: seal every stored secret under PUSHMESH_SECRET_KEY')
+    .action(async () => (await import('./reseal.ts')).reseal());
+}

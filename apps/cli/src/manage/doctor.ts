@@ -1,0 +1,114 @@
+import type { AppView } from '@pushmesh/contracts';
+import { connectRedis } from '@pushmesh/queues';
+import { createLogger, parseSettings, serviceSettings } from '@pushmesh/runtime';
+import { connectDatabase, inspectDatabase, opensVault } from '@pushmesh/store';
+import { readdirSync } from 'node:fs';
+import { migrationsFolder } from '../paths.ts';
+import { apiUrl, platformApi } from './connect.ts';
+import { print, type Output } from './print.ts';
+
+interface Finding {
+  check: string;
+  status: 'ok' | 'failed' | 'skipped';
+  detail: string;
+}
+
+const STUCK_SECONDS = 60;
+
+const finding = (check: string, problem: string | false | undefined, fine: string): Finding =>
+  problem ? { check, status: 'failed', detail: problem } : { check, status: 'ok', detail: fine };
+
+async function checkApi(): Promise<Finding[]> {
+  const apps = await platformApi()
+    .get('apps', { retry: { limit: 0 } })
+    .json<AppView[]>();
+  const failing = apps.flatMap(({ name, credentials }) =>
+    credentials.flatMap(({ provider, failing_reason }) =>
+      failing_reason ? `${name}: ${provider} says ${failing_reason}` : [],
+    ),
+  );
+  return [
+    finding('api', false, `${apiUrl()} answers, with ${apps.length} apps`),
+    finding('credentials', failing.join('; '), 'none is failing'),
+  ];
+}
+
+async function checkPostgres(): Promise<Finding[]> {
+  const settings = parseSettings(serviceSettings.omit({ REDIS_URL: true, PORT: true }));
+  const db = connectDatabase(settings.DATABASE_URL, 1);
+  try {
+    const known = readdirSync(migrationsFolder).map((file) => file.replace(/\.sql$/, ''));
+    const { version, durable, missing, waitedSeconds } = await inspectDatabase(db, known);
+    const found = [
+      finding('postgres', version < 15 && `version ${version} is older than 15`, `version ${version}`),
+      finding(
+        'durability',
+        !durable && 'fsync or synchronous_commit is off: a crash loses accepted sends',
+        'commits reach the disk',
+      ),
+      finding(
+        'migrations',
+        missing.length > 0 && `${missing.length} missing: run \`pushmesh migrate\``,
+        'up to date',
+      ),
+    ];
+    if (missing.length > 0) return found;
+    const stuck = waitedSeconds > STUCK_SECONDS;
+    return [
+      ...found,
+      finding(
+        'secret key',
+        !(await opensVault(db, settings)) && "PUSHMESH_SECRET_KEY is not this database's",
+        'it opens the secrets',
+      ),
+      finding(
+        'dispatchers',
+        stuck && `a small send has waited ${Math.round(waitedSeconds)} s: is each lane consumed?`,
+        'no small send is waiting',
+      ),
+    ];
+  } finally {
+    await db.$disconnect();
+  }
+}
+
+async function checkRedis(): Promise<Finding[]> {
+  const { REDIS_URL } = parseSettings(serviceSettings.pick({ REDIS_URL: true }));
+  const redis = await connectRedis(REDIS_URL, createLogger('doctor', 'silent'));
+  try {
+    if (redis.status !== 'ready') return [finding('redis', 'it does not answer at REDIS_URL', '')];
+    const policy = /maxmemory_policy:(\S+)/.exec(await redis.info('memory'))?.[1];
+    return [
+      finding(
+        'redis',
+        policy !== 'noeviction' && `maxmemory-policy is ${policy}; BullMQ needs noeviction`,
+        'it answers',
+      ),
+    ];
+  } finally {
+    redis.disconnect();
+  }
+}
+
+export async function doctor(options: Output): Promise<void> {
+  const checks = [
+    { check: 'api', run: checkApi },
+    { check: 'postgres', run: checkPostgres, needs: 'DATABASE_URL' },
+    { check: 'redis', run: checkRedis, needs: 'REDIS_URL' },
+  ];
+  const results = await Promise.all(
+    checks.map(async ({ check, run, needs }): Promise<Finding[]> => {
+      if (needs && !process.env[needs]) return [{ check, status: 'skipped', detail: `${needs} is not set` }];
+      return run().catch((error: Error) => [
+        finding(check, error.message.trim().split('\n').at(-1) || error.name, ''),
+      ]);
+    }),
+  );
+  const findings = results.flat();
+  print(
+    options,
+    findings,
+    findings.map(({ status, check, detail }) => [status, check, detail]),
+  );
+  if (findings.some(({ status }) => status === 'failed')) process.exitCode = 1;
+}

@@ -1,0 +1,25 @@
+# Run it, and wait for it, before each rollout. It is not part of the kustomization, since a Job cannot be changed.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  generateName: pushmesh-migrate-
+spec:
+  backoffLimit: 3
+  ttlSecondsAfterFinished: 3600
+  template:
+    spec:
+      restartPolicy: Never
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: { type: RuntimeDefault }
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      containers:
+        - name: migrate
+          image: registry.example.com/pushmesh-cli:0.1.0
+          args: [migrate]
+          envFrom: [{ secretRef: { name: pushmesh } }]
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
