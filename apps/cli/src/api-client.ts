@@ -4,7 +4,7 @@ import got, { type Got, type RequestError } from 'got';
 
 function reasonOf({ message, code, response }: RequestError): string {
   if (!response?.headers['x-pm-request-id']) return `The API did not answer: ${message || code}`;
-  const { errors, explain } = JSON.parse(Buffer.from(response.rawBody).toString()) as ErrorBody;
+  const { errors, explain } = JSON.parse(new TextDecoder().decode(response.rawBody)) as ErrorBody;
   return `The API answered ${response.statusCode}: ${errors.join('; ')}. ${explain.hint}`;
 }
 

@@ -158,7 +158,7 @@ export class Turn {
   }
 
   async #send(target: Target, recipient: Recipient, delivery: DueDelivery): Promise<void> {
-    const { client, shares, settings } = this.#context;
+    const { client, shares, settings, log } = this.#context;
     const gate = this.#gate;
     const { probing } = gate;
     const request = signedRequest(recipient, delivery.id, delivery.events, new Date());
@@ -173,6 +173,13 @@ export class Turn {
     const record = recordOf(target, delivery, request, attempt, settings.PUSHMESH_WEBHOOK_RETRY_SECONDS);
     attempts.inc({ outcome: attempt.view.outcome });
     if (record.status === 'given_up') givenUp.inc({ reason: 'attempts' });
+    for (const { type, requestId } of delivery.events) {
+      if (type !== 'notification.completed') continue;
+      log.info(
+        { requestId, endpointId: this.#held.endpointId, outcome: attempt.view.outcome },
+        'completion reported',
+      );
+    }
     this.#record(record);
     this.#wake();
   }

@@ -38,6 +38,8 @@ export interface WebhookEvent {
   /** JSON text, which is passed on as it is. */
   data?: string | null;
   notification?: NotificationView;
+  /** Of the call that made the notification. It is for the log, and in no body. */
+  requestId?: string;
   player?: PlayerDimensions;
 }
 

@@ -1,4 +1,4 @@
-import type { NotificationView, WebhookEvent } from '@pushmesh/contracts';
+import type { WebhookEvent } from '@pushmesh/contracts';
 import { asArray, type Queryable } from '../database.ts';
 import { privacyView } from '../devices/privacy.ts';
 import type { Device } from '../devices/device.ts';
@@ -162,7 +162,7 @@ async function toDeliveries(db: Queryable, target: Target, rows: Row[]): Promise
       notificationId,
       deviceId: showsDevice ? deviceId : null,
       data,
-      notification: notifications.get(notificationId),
+      ...notifications.get(notificationId),
       player: deviceId
         ? privacyView(allowedDimensions, {
             id: deviceId,
@@ -181,8 +181,10 @@ async function toDeliveries(db: Queryable, target: Target, rows: Row[]): Promise
 async function findViews(
   db: Queryable,
   ids: Set<string | null>,
-): Promise<Map<string | null, NotificationView>> {
+): Promise<Map<string | null, Pick<WebhookEvent, 'notification' | 'requestId'>>> {
   const wanted = [...ids].filter((id) => id !== null);
   const notifications = wanted.length > 0 ? await findNotificationsById(db, wanted) : [];
-  return new Map(notifications.map((notification) => [notification.id, notificationView(notification)]));
+  return new Map(
+    notifications.map((row) => [row.id, { notification: notificationView(row), requestId: row.requestId }]),
+  );
 }
