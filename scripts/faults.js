@@ -1,0 +1,3 @@
+import { launch } from '../bin/bootstrap.js';
+
+await launch('faults/src/main.ts');
