@@ -1,25 +1,45 @@
 import { PrismaPg } from '@prisma/adapter-pg';
+import pg from 'pg';
 import { Prisma, PrismaClient } from './generated/client.ts';
+import { LONGEST_USE_MS, Watchdog } from './watchdog.ts';
 
 export type Database = PrismaClient;
 /** The database, or a transaction on it. */
 export type Queryable = Prisma.TransactionClient;
 
+const SESSION_SQL = [
+  // Prisma writes and reads times without their zone, which is right only in a UTC session.
+  "SET TIME ZONE 'UTC'",
+  // A process that is frozen or cut off inside a transaction loses its locks before its leases.
+  "SET idle_in_transaction_session_timeout = '10s'",
+].join(';');
+
+const watchdogs = new WeakMap<Queryable, Watchdog>();
+
 export function connectDatabase(url: string, poolSize = 10): Database {
-  const adapter = new PrismaPg({
-    connectionString: url,
+  const config = { connectionString: url, connectionTimeoutMillis: 5000, keepAlive: true };
+  const watchdog = new Watchdog(config);
+  const pool = new pg.Pool({
+    ...config,
     max: poolSize,
     idleTimeoutMillis: 60_000,
-    connectionTimeoutMillis: 5000,
-    // Ends the wait on a half-open connection.
-    query_timeout: 20_000,
-    keepAlive: true,
-    // Prisma writes and reads times without their zone, which is right only in a UTC session.
     // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits it, whatever its types say
-    onConnect: (client) => client.query("SET TIME ZONE 'UTC'"),
+    onConnect(client) {
+      watchdog.add(client as pg.Client);
+      return client.query(SESSION_SQL);
+    },
   });
-  return new PrismaClient({ adapter, transactionOptions: { maxWait: 5000, timeout: 20_000 } });
+  watchdog.watch(pool);
+  const db = new PrismaClient({
+    adapter: new PrismaPg(pool, { disposeExternalPool: true }),
+    transactionOptions: { maxWait: 5000, timeout: LONGEST_USE_MS },
+  });
+  watchdogs.set(db, watchdog);
+  return db;
 }
+
+/** For how long this process has had Postgres in reach since it last had not. */
+export const steadyForMs = (db: Queryable) => watchdogs.get(db)?.steadyMs ?? Infinity;
 
 export const pingDatabase = (db: Database) => db.$queryRaw`SELECT 1`;
 

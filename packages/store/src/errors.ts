@@ -20,12 +20,13 @@ export const isUnreadableValue = (error: unknown) =>
   /^(22|54001)/.test(driverFault(error)?.originalCode ?? '');
 
 const passingKinds = new Set(['DatabaseNotReachable', 'ConnectionClosed', 'SocketTimeout']);
-// Connection, login, rolled-back transaction, resources, locks, shutdown, and a primary that became a replica.
-const passingSqlStates = /^(08|28|3D|40|53|55|57|25006)/;
+// Connection, login, rolled-back transaction, resources, locks, shutdown, a primary that became a replica,
+// and a transaction that stood still.
+const passingSqlStates = /^(08|28|3D|40|53|55|57|25006|25P03)/;
 // Prisma's codes for a pool or transaction that timed out, and Node's for a broken socket.
 const passingCodes = /^(P2024|P2028|E[A-Z_]+)$/;
 // node-postgres gives these faults no code.
-const passingMessages = /Connection terminated|timeout exceeded when trying|Query read timeout|not queryable/;
+const passingMessages = /Connection terminated|timeout exceeded when trying|not queryable/;
 
 /** The database is away or overloaded, so the same call can succeed later. */
 export function isPassingTrouble(error: unknown): boolean {

@@ -1,0 +1,88 @@
+import { Socket } from 'node:net';
+import pg from 'pg';
+
+/** Time is counted in ticks, so that a process that was frozen reads its answers before it gives up on them. */
+const TICK_MS = 500;
+/** An open connection that takes this long over an empty statement is taken for half-open. */
+const SILENT_MS = 4000;
+/** The most that a statement or a transaction may take. */
+export const LONGEST_USE_MS = 20_000;
+
+interface Pulse {
+  client: pg.Client;
+  open: boolean;
+  /** Undefined while no statement is out. */
+  silentMs?: number;
+}
+
+/** Its query fails, and the pool can never hand it out again, as it might after a mere timeout. */
+const hangUp = (client: pg.Client) =>
+  client.connection.stream.destroy(new Error('Connection terminated: Postgres did not answer in time'));
+
+/**
+ * Ends a pool's dead connections. A silent connection may only have a slow statement, so one more connection
+ * keeps a pulse. What cuts that one off, such as a failover or a partition, has cut off the others too.
+ */
+export class Watchdog {
+  /** For how long Postgres has been in reach since it last was not. */
+  steadyMs = Infinity;
+  readonly #config: pg.ClientConfig;
+  /** For how long each connection has been in use; undefined while it is idle. */
+  readonly #usedMs = new Map<pg.Client, number | undefined>();
+  #pulse?: Pulse;
+
+  constructor(config: pg.ClientConfig) {
+    this.#config = config;
+  }
+
+  /** Takes on a connection that has just opened. */
+  add(client: pg.Client): void {
+    this.#usedMs.set(client, 0);
+    client.once('end', () => this.#usedMs.delete(client));
+  }
+
+  /** Watches until the pool has ended. */
+  watch(pool: pg.Pool): void {
+    const note = (client: pg.Client, ms?: number) => this.#usedMs.has(client) && this.#usedMs.set(client, ms);
+    pool.on('acquire', (client) => note(client, 0));
+    pool.on('release', (_, client) => note(client));
+    this.#openPulse();
+    const timer = setInterval(() => {
+      if (!pool.ended) return this.#tick();
+      clearInterval(timer);
+      void this.#pulse?.client.end();
+    }, TICK_MS).unref();
+  }
+
+  #tick() {
+    for (const [client, usedMs] of this.#usedMs) {
+      if (usedMs === undefined) continue;
+      if (usedMs < LONGEST_USE_MS) this.#usedMs.set(client, usedMs + TICK_MS);
+      else hangUp(client);
+    }
+
+    const pulse = this.#pulse;
+    if (!pulse) return this.#openPulse();
+    if (!pulse.open) return;
+    if (pulse.silentMs === undefined) {
+      pulse.silentMs = 0;
+      this.steadyMs += TICK_MS;
+      pulse.client.query('SELECT', () => (pulse.silentMs = undefined));
+    } else if ((pulse.silentMs += TICK_MS) >= SILENT_MS) {
+      for (const client of [pulse.client, ...this.#usedMs.keys()]) hangUp(client);
+    }
+  }
+
+  #openPulse() {
+    const client = new pg.Client({ ...this.#config, stream: () => new Socket().unref() });
+    const pulse: Pulse = (this.#pulse = { client, open: false });
+    const lose = () => {
+      if (this.#pulse !== pulse) return;
+      this.#pulse = undefined;
+      this.steadyMs = 0;
+      hangUp(client);
+    };
+    client.on('error', lose);
+    client.connect().then(() => (pulse.open = true), lose);
+  }
+}
