@@ -8,6 +8,7 @@ import {
   CHUNK_DEVICES,
   claimChunks,
   isPassingTrouble,
+  keepLease,
   largestChunk,
   LEASE_MS,
   loadMembers,
@@ -29,6 +30,8 @@ import { createWindow } from './window.ts';
 
 /** How long answers wait for the rest of their batch before they are recorded without it. */
 const STRAGGLER_MS = 2000;
+/** A claim older than this is checked before anything is sent: the process may have been frozen meanwhile. */
+const FRESH_CLAIM_MS = 1000;
 /** How long a stopping process goes on trying to record while Postgres is away. */
 const DRAIN_MS = 25_000;
 
@@ -98,9 +101,11 @@ export function createSender(context: Context) {
     return { app, source, lease, credential, connection, startedAt, chunks };
   }
 
-  async function deliver(lease: Lease, batch: Batch) {
+  async function deliver(lease: Lease, batch: Batch, claimedAt: number) {
     const provider = await batch.connection.provider;
     await screen(db, batch, provider !== undefined);
+    const isStale = performance.now() - claimedAt > FRESH_CLAIM_MS;
+    if (isStale && !(await keepLease(db, lease.chunkIds, lease.id))) return;
     const answered = provider && transmit(batch, provider);
 
     while (batch.chunks.length > 0) {
@@ -149,6 +154,7 @@ export function createSender(context: Context) {
       const run = holding(lease, async () => {
         const devices = project ? largestChunk('fcm', app.fcmMaxPerSecond) : CHUNK_DEVICES;
         if (stopping.aborted) return;
+        const claimedAt = performance.now();
         const { chunks: claimed, more } = await claimChunks(db, {
           source,
           lease: lease.id,
@@ -171,7 +177,7 @@ export function createSender(context: Context) {
         }
         const batch = await load(app, lease, claimed);
         started.resolve(more);
-        await deliver(lease, batch);
+        await deliver(lease, batch, claimedAt);
       }).finally(() => {
         running.delete(run);
         started.resolve(false);

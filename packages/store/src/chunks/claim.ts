@@ -1,5 +1,5 @@
 import type { ChunkSource, Content, LaneJob } from '@pushmesh/contracts';
-import { asArray, type Queryable } from '../database.ts';
+import { asArray, steadyForMs, type Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 
 const { sql } = Prisma;
@@ -7,6 +7,13 @@ const { sql } = Prisma;
 /** A worker that dies, or freezes, loses its chunks after this long. */
 export const LEASE_MS = 15_000;
 export const leaseEndSql = sql`now() + ${LEASE_MS}::int * interval '1 ms'`;
+
+/** Enough for a live worker to connect again and renew. */
+const RETURN_GRACE_MS = 10_000;
+
+/** Leases lapse while Postgres is away, though their holders live. So after its return they are left alone. */
+export const mayTakeSql = (db: Queryable) =>
+  steadyForMs(db) < RETURN_GRACE_MS ? sql`lease IS NULL` : sql`true`;
 
 export interface ClaimedChunk {
   id: string;
@@ -41,7 +48,8 @@ export async function claimChunks(
 ): Promise<{ chunks: ClaimedChunk[]; more: boolean }> {
   const { appId, lane, provider, bulk } = claim.source;
   const due = sql`
-    provider = ${provider} AND finished_at IS NULL AND due_at <= now() AND id <> ALL (${asArray(claim.except, 'uuid')})`;
+    provider = ${provider} AND finished_at IS NULL AND due_at <= now() AND ${mayTakeSql(db)}
+    AND id <> ALL (${asArray(claim.except, 'uuid')})`;
 
   // A throttle may catch up on a second that the sweep lost it, and no more.
   const inTurn = sql`
@@ -97,6 +105,12 @@ export async function renewLeases(db: Queryable, ids: string[], leases: string[]
       FOR UPDATE SKIP LOCKED
     ))`;
 }
+
+/** Renews one lease, and says whether all its chunks are still under it. */
+export const keepLease = async (db: Queryable, ids: string[], lease: string) =>
+  (await db.$executeRaw`
+    UPDATE chunks SET due_at = ${leaseEndSql} WHERE id = ANY (${asArray(ids, 'uuid')}) AND lease = ${lease}::uuid`) ===
+  ids.length;
 
 /** Gives back chunks of which nothing was sent. */
 export async function releaseChunks(db: Queryable, ids: string[], lease: string): Promise<void> {

@@ -1,4 +1,4 @@
-import { leaseEndSql } from '../chunks/claim.ts';
+import { leaseEndSql, mayTakeSql } from '../chunks/claim.ts';
 import type { Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 
@@ -22,7 +22,7 @@ export interface TakenEndpoint {
 export async function takeEndpoint(db: Queryable, { endpointId, lease }: EndpointLease) {
   const [taken] = await db.$queryRaw<TakenEndpoint[]>`
     UPDATE endpoints SET lease = ${lease}::uuid, free_at = ${leaseEndSql}
-    WHERE id = ${endpointId}::uuid AND free_at <= now() AND (
+    WHERE id = ${endpointId}::uuid AND free_at <= now() AND ${mayTakeSql(db)} AND (
       SELECT due_at FROM webhooks_pending WHERE endpoint_id = ${endpointId}::uuid AND due_at IS NOT NULL
       ORDER BY due_at LIMIT 1
     ) <= CASE WHEN disabled_at IS NULL THEN now() ELSE 'infinity' END
