@@ -56,7 +56,7 @@ test.concurrent('a worker gives up half-open connections to Redis', async () => 
     services: ['webhook-sender'],
     async env({ REDIS_URL }) {
       link = await linkTo(REDIS_URL);
-      redis = connectRedis(REDIS_URL, log);
+      redis = await connectRedis(REDIS_URL, log);
       onCleanup(() => redis.disconnect());
       return { REDIS_URL: link.carry(REDIS_URL) };
     },
