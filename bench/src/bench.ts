@@ -98,7 +98,7 @@ export async function openBench() {
   }
 
   const copies: string[] = [];
-  const stopStacks = () => Promise.all(stacks.splice(0).map((stack) => stack.stop()));
+  const stopStacks = () => Promise.all(stacks.map((stack) => stack.stop()));
 
   return {
     /** Removed at the end of the run. */

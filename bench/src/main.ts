@@ -72,13 +72,15 @@ async function measure(bench: Bench, row: Row): Promise<Result> {
 }
 
 const results: Result[] = [];
+let ending = false;
 
 async function measureAll(bench: Bench): Promise<void> {
   for (const row of only) {
+    if (ending) return;
     await bench
       .row(row.name, options.profile, async () => results.push(await measure(bench, row)))
       .catch((error: Error) => {
-        console.error(`${row.name} failed: ${error.message}`);
+        if (!ending) console.error(`${row.name} failed: ${error.message}`);
       });
   }
 }
@@ -88,6 +90,7 @@ const interrupted = new Promise((resolve) => {
 });
 const bench = await openBench();
 await Promise.race([measureAll(bench), interrupted]);
+ending = true;
 console.log(report(results, runs));
 await bench.close();
 process.exit(results.length === only.length ? 0 : 1);

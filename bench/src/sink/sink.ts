@@ -9,7 +9,7 @@ export async function startSink(certPath: string, keyPath: string) {
   const messages = on(child, 'message', { close: ['exit'] });
 
   async function ask<Answer>(question?: Question): Promise<Answer> {
-    if (question) child.send(question);
+    if (question && child.connected) child.send(question);
     const { done, value } = await messages.next();
     if (done) throw new Error('The sink has ended.');
     return (value as [Answer])[0];
