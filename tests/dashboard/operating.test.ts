@@ -50,6 +50,34 @@ test('an open breaker shows on the overview, is re-enabled, and drains', async (
   await see(page, 'The ping was delivered');
 });
 
+test('an endpoint is created, and what it gave up is replayed under a rotated secret', async () => {
+  const app = await createApp();
+  const inbox = app.sandbox.inbox();
+  const page = await openApp(app, await addMember(app, 'admin'), '/webhooks');
+  async function takeSecret() {
+    await inbox.setSecrets(await page.getByText(/^whsec_/).textContent());
+    await button(page, 'Done').click();
+  }
+  await button(page, 'New endpoint').click();
+  await fill(page, { URL: inbox.url, 'Your own event types': 'order.paid', Attempts: '1' });
+  await page.keyboard.press('Enter');
+  await takeSecret();
+
+  await inbox.script({ status: 500, times: 1 });
+  await app.post('/events', { type: 'order.paid', data: {} });
+  await card(page, 'Endpoints').getByRole('link').click();
+  await page.getByRole('cell', { name: 'Given up' }).waitFor();
+  await button(page, 'Rotate secret').click();
+  await button(page, 'Rotate').click();
+  await takeSecret();
+  await button(page, 'Replay').click();
+  await button(dialog(page), 'Replay').click();
+  await see(page, '1 event queued again');
+  await eventually(async () =>
+    expect(await inbox.counts()).toMatchObject({ requests: 2, distinct: 1, unverified: 0 }),
+  );
+});
+
 test('the server refuses a viewer, and a member of another app, whatever the page offers', async () => {
   const [app, otherApp] = [await createApp(), await createApp()];
   await addDevice(app);

@@ -41,7 +41,7 @@ export function EndpointFields({ endpoint }: { endpoint?: SubscriptionView }) {
       <Input
         label="Your own event types"
         name="own"
-        hint="Those that you publish with POST /events, parted by commas."
+        hint="Those that you publish with POST /events, separated by commas."
         defaultValue={types.filter((type) => !offeredTypes.includes(type)).join(', ')}
       />
       <div className="fields">
@@ -62,7 +62,7 @@ export function EndpointFields({ endpoint }: { endpoint?: SubscriptionView }) {
         <Input
           label="Attempts"
           name="maxAttempts"
-          placeholder="For about a day"
+          placeholder="The format’s own"
           defaultValue={endpoint?.maxAttempts ?? ''}
           {...number}
         />

@@ -29,7 +29,8 @@ export function Exchange({ request, attempts }: { request: RequestView | null; a
             <Badge tone={attempt.outcome === 'delivered' ? 'good' : 'bad'}>{answerOf(attempt)}</Badge>
             {attempt.probe && <Badge>Probe</Badge>}
             <small>
-              {toDate(attempt.at).toLocaleString('en')} · {count(Math.round(attempt.durationMs))} ms
+              {toDate(attempt.at).toLocaleString('en', { dateStyle: 'medium', timeStyle: 'medium' })} ·{' '}
+              {count(Math.round(attempt.durationMs))} ms
             </small>
           </div>
           {attempt.error && <p>{attempt.error}</p>}
