@@ -6,8 +6,9 @@ import { providerRows, variantRows } from './rows/campaigns.ts';
 import { importRow } from './rows/import.ts';
 import { latencyRow } from './rows/latency.ts';
 import { memoryRows } from './rows/memory.ts';
+import { readsRow } from './rows/reads.ts';
 import { requestRows } from './rows/requests.ts';
-import { shareOf, type Row } from './rows/row.ts';
+import { shareOf, type Contest, type Row } from './rows/row.ts';
 import { webhookRows } from './rows/webhooks.ts';
 
 const rows = [
@@ -16,6 +17,7 @@ const rows = [
   ...webhookRows,
   ...variantRows,
   latencyRow,
+  readsRow,
   importRow,
   ...memoryRows,
 ];
@@ -53,9 +55,7 @@ const {
   runs = options.quick ? 1 : 3,
 } = options;
 
-async function measure(bench: Bench, row: Row): Promise<Result> {
-  const size = shareOf(fullSize, row.share);
-  const contest = await row.setUp(bench, size);
+async function measure(row: Row, size: number, contest: Contest): Promise<Result> {
   const sides = [{ name: 'pushmesh', measure: contest.ours }, ...contest.peers];
   const figures = sides.map((): number[] => []);
   // In turns, so that a slow minute of the machine falls on every side.
@@ -78,7 +78,12 @@ async function measureAll(bench: Bench): Promise<void> {
   for (const row of only) {
     if (ending) return;
     await bench
-      .row(row.name, options.profile, async () => results.push(await measure(bench, row)))
+      .row(row.name, options.profile, async () => {
+        const size = shareOf(fullSize, row.share);
+        for (const contest of [await row.setUp(bench, size)].flat()) {
+          results.push(await measure({ ...row, name: contest.label ?? row.name }, size, contest));
+        }
+      })
       .catch((error: Error) => {
         if (!ending) console.error(`${row.name} failed: ${error.message}`);
       });

@@ -13,6 +13,8 @@ export interface Peer {
 }
 
 export interface Contest {
+  /** Tells it from the row's other contests. */
+  label?: string;
   ours: Measure;
   peers: Peer[];
   /** Whose peak memory is shown. */
@@ -28,7 +30,7 @@ export interface Row {
   /** Limits on our figure itself. */
   floor?: number;
   goal?: number;
-  setUp(bench: Bench, size: number): Promise<Contest>;
+  setUp(bench: Bench, size: number): Promise<Contest | Contest[]>;
 }
 
 const MIN_SIZE = 1000;

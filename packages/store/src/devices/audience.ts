@@ -75,7 +75,18 @@ export function matchSql({ include, exclude, deviceTypes }: RuleAudience, now: D
 const devicesAfter = (appId: string, cursor: Prisma.Sql, limit: number) => sql`
   SELECT * FROM devices WHERE app_id = ${appId}::uuid AND seq > 0 AND seq > ${cursor} ORDER BY seq LIMIT ${limit}`;
 
-const PAGE_DEVICES = 20_000;
+/** How many devices one statement may read: the more filters, the fewer, so that none comes near a timeout. */
+const devicesPerStatement = ({ include, exclude }: RuleAudience, atMost: number) =>
+  Math.min(atMost, Math.ceil(2_000_000 / [...include, ...exclude].flat().length));
+
+/** Just after an import the planner expects a small app, and would read and sort all of it for each page. */
+async function readInIndexOrder<Rows>(db: Database, query: Prisma.Sql): Promise<Rows> {
+  const [, rows] = await db.$transaction([
+    db.$executeRaw`SET LOCAL enable_bitmapscan = off`,
+    db.$queryRaw<Rows>(query),
+  ]);
+  return rows;
+}
 
 /** The members among the next devices of the app. A page is bounded by what it reads, not by what matches. */
 export async function readAudiencePage(
@@ -84,48 +95,50 @@ export async function readAudiencePage(
 ): Promise<{ groups: MemberGroup[]; nextCursor: number | null }> {
   const zone = page.byTimezone ? sql`timezone_id, timezone` : sql`NULL, NULL::int`;
   type Row = MemberGroup & { matches: boolean; read: number; last: number };
-  const [, rows] = await db.$transaction([
-    // Just after an import the planner expects a small app, and would read and sort all of it for each page.
-    db.$executeRaw`SET LOCAL enable_bitmapscan = off`,
-    db.$queryRaw<Row[]>`
+  const limit = devicesPerStatement(page.audience, 20_000);
+  const rows = await readInIndexOrder<Row[]>(
+    db,
+    sql`
       SELECT matches, provider, "leftOut", "timezoneId", timezone, count(*)::float8 AS read, max(seq)::float8 AS last,
         json_agg(seq) FILTER (WHERE matches) AS seqs
       FROM (
         SELECT seq, ${matchSql(page.audience, page.now)}, provider, ${unreachableSql}, ${zone}
-        FROM (${devicesAfter(page.appId, sql`${page.cursor}`, PAGE_DEVICES)}) devices OFFSET 0
+        FROM (${devicesAfter(page.appId, sql`${page.cursor}`, limit)}) devices OFFSET 0
       ) member (seq, matches, provider, "leftOut", "timezoneId", timezone)
       GROUP BY 1, 2, 3, 4, 5`,
-  ]);
+  );
   const read = rows.reduce((sum, row) => sum + row.read, 0);
   return {
     groups: rows.filter((row) => row.matches),
-    nextCursor: read < PAGE_DEVICES ? null : Math.max(...rows.map((row) => row.last)),
+    nextCursor: read < limit ? null : Math.max(...rows.map((row) => row.last)),
   };
 }
 
 const isEveryone = ({ include, exclude, deviceTypes }: RuleAudience) =>
   include.some((group) => group.length === 0) && exclude.length === 0 && !deviceTypes;
 
-/** The exact number of devices that can be reached, or `upTo` if there are more. */
-export async function countAudience(db: Queryable, appId: string, audience: RuleAudience, upTo?: number) {
+/** The exact number of devices that can be reached. Once it is past `enough`, the counting may stop. */
+export async function countAudience(db: Database, appId: string, audience: RuleAudience, enough = Infinity) {
   if (isEveryone(audience)) return (await readTotalsOf(db, appId)).subscribed;
-  const [{ count }] = await db.$queryRaw<[{ count: number }]>`
-    SELECT count(*)::float8 FROM (
-      SELECT FROM devices WHERE app_id = ${appId}::uuid AND seq > 0 AND subscribed AND ${matchSql(audience, new Date())}
-      LIMIT ${upTo ?? null}
-    ) members`;
-  return count;
+  const matches = matchSql(audience, new Date());
+  const limit = devicesPerStatement(audience, 200_000);
+  for (let count = 0, cursor = 0; ;) {
+    const [page] = await readInIndexOrder<[{ read: number; last: number; members: number }]>(
+      db,
+      sql`
+      SELECT count(*)::float8 AS read, max(seq)::float8 AS last, count(*) FILTER (WHERE subscribed AND ${matches})::float8 AS members
+      FROM (${devicesAfter(appId, sql`${cursor}`, limit)}) devices`,
+    );
+    [count, cursor] = [count + page.members, page.last];
+    if (page.read < limit || count > enough) return count;
+  }
 }
 
 const SAMPLE_RUNS = 100;
 const SAMPLE_RUN_LENGTH = 50;
 
 /** An estimate from 5,000 devices spread over the app. It is 0 only if there is truly nobody. */
-export async function estimateAudience(
-  db: Queryable,
-  appId: string,
-  audience: RuleAudience,
-): Promise<number> {
+export async function estimateAudience(db: Database, appId: string, audience: RuleAudience): Promise<number> {
   const totals = await readTotalsOf(db, appId);
   if (isEveryone(audience)) return totals.subscribed;
   if (totals.devices <= 2 * SAMPLE_RUNS * SAMPLE_RUN_LENGTH) return countAudience(db, appId, audience);
