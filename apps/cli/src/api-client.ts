@@ -1,6 +1,10 @@
 import type { ErrorBody } from '@pushmesh/contracts';
-import { ConfigError } from '@pushmesh/runtime';
+import { ConfigError, urlSetting } from '@pushmesh/runtime';
 import got, { type Got, type RequestError } from 'got';
+
+export const apiUrlSetting = urlSetting(/^https?$/, 'https://push.example.com')
+  .transform((url) => url.replace(/(\/api\/v1)?\/*$/, ''))
+  .default('http://127.0.0.1:3000');
 
 function reasonOf({ message, code, response }: RequestError): string {
   if (!response?.headers['x-pm-request-id']) return `The API did not answer: ${message || code}`;

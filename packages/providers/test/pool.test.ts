@@ -116,7 +116,12 @@ describe('stream limits', () => {
   test.each([5, 0])('a limit lowered to %i loses and repeats nothing', async (maxConcurrentStreams) => {
     const server = await startServer(
       ({ session }, n) => {
-        if (n === 50) session.settings({ maxConcurrentStreams });
+        // The limit rises again, as the pool's clock stands still here and would never open another connection.
+        if (n === 50)
+          session.settings(
+            { maxConcurrentStreams },
+            (error) => error ?? session.settings({ maxConcurrentStreams: 5 }),
+          );
         return [200];
       },
       { maxConcurrentStreams: 100 },

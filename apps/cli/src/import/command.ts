@@ -1,10 +1,10 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { ImportRequest } from '@pushmesh/contracts';
-import { ConfigError, parseSettings, urlSetting } from '@pushmesh/runtime';
+import { ConfigError, parseSettings } from '@pushmesh/runtime';
 import { Presets, SingleBar } from 'cli-progress';
 import { z } from 'zod';
-import { apiClient } from '../api-client.ts';
+import { apiClient, apiUrlSetting } from '../api-client.ts';
 import { inBatches } from './batches.ts';
 import type { Header } from './header.ts';
 import { readLines } from './lines.ts';
@@ -20,9 +20,7 @@ export interface ImportOptions {
 }
 
 const settings = z.object({
-  PUSHMESH_URL: urlSetting(/^https?$/, 'https://push.example.com')
-    .transform((url) => url.replace(/(\/api\/v1)?\/*$/, ''))
-    .default('http://127.0.0.1:3000'),
+  PUSHMESH_URL: apiUrlSetting,
   PUSHMESH_KEY: z.string('is required: an app key with the scope players:write'),
 });
 

@@ -3,6 +3,7 @@ import { createClient, PushmeshError } from '@pushmesh/client';
 import { readCursor } from '@pushmesh/contracts';
 import { ConfigError, parseSettings, urlSetting } from '@pushmesh/runtime';
 import { z } from 'zod';
+import { apiUrlSetting } from '../api-client.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { forward } from './forward.ts';
 
@@ -12,7 +13,7 @@ export interface ListenOptions {
 }
 
 const listenSettings = z.object({
-  PUSHMESH_URL: urlSetting(/^https?$/, 'https://push.example.com').default('http://127.0.0.1:3000'),
+  PUSHMESH_URL: apiUrlSetting,
   PUSHMESH_KEY: z
     .string("is required: an app's key")
     .trim()

@@ -2,13 +2,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigError, parseSettings } from '@pushmesh/runtime';
 import { z } from 'zod';
-import { apiClient } from '../api-client.ts';
+import { apiClient, apiUrlSetting } from '../api-client.ts';
 
 const settingsSchema = z.object({
-  PUSHMESH_URL: z
-    .url({ protocol: /^https?$/, error: 'must be a URL such as https://push.example.com' })
-    .transform((url) => url.replace(/\/$/, ''))
-    .default('http://127.0.0.1:3000'),
+  PUSHMESH_URL: apiUrlSetting,
   PUSHMESH_PLATFORM_KEY: z.string().optional(),
   PUSHMESH_KEY: z.string().optional(),
   PUSHMESH_DATA_DIR: z.string().default('.pushmesh'),
