@@ -19,7 +19,7 @@ export interface Sent {
   providers: PushCounts;
   api: Pick<
     NotificationView,
-    'status' | 'recipients' | 'successful' | 'failed' | 'errored' | 'received' | 'converted'
+    'status' | 'recipients' | 'successful' | 'failed' | 'errored' | 'skipped' | 'received' | 'converted'
   >;
 }
 
@@ -52,9 +52,10 @@ export const missingEvents = (expected: Expected[], { byType }: InboxCounts) => 
 
 const balances = ({ expected, providers, api }: Sent) =>
   api.status === 'completed' &&
-  api.recipients === expected.recipients &&
+  api.recipients + api.skipped === expected.recipients &&
   api.successful === providers.distinct &&
-  api.failed === expected.dead &&
+  // A repeat leaves out the tokens that the first try found dead.
+  api.failed + api.skipped === expected.dead &&
   api.successful + api.failed + api.errored === api.recipients &&
   api.received === expected.received &&
   api.converted === expected.clicked;

@@ -6,6 +6,8 @@ import { LOOPBACK } from '../../apps/cli/src/local/ports.ts';
 export class Link {
   /** What becomes of new connections. */
   state: 'open' | 'refusing' | 'silent' = 'open';
+  /** The port that gets no new connections. */
+  avoided?: number;
   #live = new Set<Socket>();
   #stranded = new Set<Socket>();
   #server = createServer({ noDelay: true, allowHalfOpen: true });
@@ -13,7 +15,10 @@ export class Link {
   static async to(...ports: number[]): Promise<Link> {
     const link = new Link();
     let turn = 0;
-    link.#server.on('connection', (client) => link.#accept(client, ports[turn++ % ports.length]!));
+    link.#server.on('connection', (client) => {
+      const inUse = ports.filter((port) => port !== link.avoided);
+      link.#accept(client, inUse[turn++ % inUse.length]!);
+    });
     await once(link.#server.listen(0, LOOPBACK), 'listening');
     return link;
   }
@@ -40,6 +45,7 @@ export class Link {
   /** Lets new connections through, and frees what the stranded ones hold. */
   mend(): void {
     this.state = 'open';
+    this.avoided = undefined;
     for (const socket of this.#stranded) socket.destroy();
   }
 

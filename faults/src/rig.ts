@@ -28,7 +28,7 @@ export interface Side extends Record<Service, Child> {
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
 const secret = () => randomBytes(24).toString('hex');
-const portOf = (url: string) => Number(new URL(url).port);
+export const portOf = (url: string) => Number(new URL(url).port);
 const ignore = () => {};
 
 /** Starts both stores, the sandbox and two sides in `folder`. What must be stopped goes onto `cleanup`. */
@@ -97,6 +97,7 @@ export async function startRig(folder: string, cleanup: AsyncDisposableStack) {
     postgres: newest('postgres'),
     redis: newest('redis'),
     redisFolder,
+    balancer,
     sandbox,
     platformKey: env.PUSHMESH_PLATFORM_KEY,
     // These two go straight to the stores.

@@ -6,10 +6,15 @@ import { seeded } from './random.ts';
 import { startRig } from './rig.ts';
 import { Trial, type Fault } from './trial.ts';
 
+/** More would measure the machine: a starved simulator answers too late, which makes repeats. */
+const APPS_AT_ONCE = 3;
+
 /** The faults in the seed's order. Those in one round run together. */
 function roundsOf(seed: number, faults: Fault[]): Fault[][] {
   const random = seeded(seed, 'order');
-  return [...Map.groupBy(faults, (fault) => fault.ownAppOnly ?? fault.name).values()]
+  let sharing = 0;
+  const roundOf = (fault: Fault) => (fault.ownAppOnly ? Math.floor(sharing++ / APPS_AT_ONCE) : fault.name);
+  return [...Map.groupBy(faults, roundOf).values()]
     .map((round) => ({ round, place: random(0, 1e9) }))
     .sort((a, b) => a.place - b.place)
     .map(({ round }) => round);

@@ -10,7 +10,7 @@ import { holdsInTime, until } from './wait.ts';
 
 export interface Fault {
   name: string;
-  /** It touches only its own app, so such faults run together. */
+  /** It touches only its own app, so a few such faults run together. */
   ownAppOnly?: true;
   /** Starts the load and does the harm. Recovery is timed from its end, unless it calls `recover` itself. */
   run(trial: Trial): Promise<void>;

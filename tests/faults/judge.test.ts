@@ -12,6 +12,7 @@ const soundEvidence = () => ({
         successful: 9,
         failed: 1,
         errored: 0,
+        skipped: 0,
         received: 4,
         converted: 2,
       },
@@ -47,7 +48,7 @@ test.each([
   ['bad signature', ({ inbox }) => inbox.unverified++],
   ['receipts were refused', ({ sent }) => sent[0].providers.receipts.refused++],
   ['do not balance', ({ sent }) => (sent[0].api.status = 'sending')],
-  ...['recipients', 'successful', 'failed', 'errored', 'received', 'converted'].map((counter) => [
+  ...['recipients', 'successful', 'failed', 'errored', 'skipped', 'received', 'converted'].map((counter) => [
     'do not balance',
     ({ sent }) => sent[0].api[counter]++,
   ]),

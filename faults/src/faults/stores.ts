@@ -1,6 +1,9 @@
 import { rm } from 'node:fs/promises';
 import { LEASE_MS } from '@pushmesh/store';
+import got from 'got';
+import { portOf } from '../rig.ts';
 import type { Fault, Trial } from '../trial.ts';
+import { until } from '../wait.ts';
 
 /** `harm` comes while answers are in flight. They arrive right after it, and then `heal` runs. */
 const storeFault = (
@@ -25,6 +28,14 @@ async function leaveBroken(trial: Trial) {
   const since = performance.now();
   await trial.pause(2000, 3000);
   await trial.recover(since);
+}
+
+/** What a load balancer does, without which devices would keep asking the api that is cut off. */
+async function rerouteOnceUnready({ victim, rig }: Trial) {
+  const ask = () => got(`${victim.api.url}/readyz`, { throwHttpErrors: false, retry: { limit: 0 } });
+  await until('the api to be unready', async () => (await ask()).statusCode === 503);
+  rig.balancer.avoided = portOf(victim.api.url);
+  rig.balancer.cut();
 }
 
 export const storeFaults = [
@@ -103,9 +114,9 @@ export const storeFaults = [
       await Promise.all([trial.excusePushes(), trial.excuseWebhooks()]);
     },
     async (trial) => {
-      await leaveBroken(trial);
-      trial.victim.toPostgres.mend();
-      trial.victim.toRedis.mend();
+      const { victim, rig } = trial;
+      await Promise.all([leaveBroken(trial), rerouteOnceUnready(trial)]);
+      for (const link of [victim.toPostgres, victim.toRedis, rig.balancer]) link.mend();
     },
   ),
 ];
