@@ -61,8 +61,9 @@ test('a transaction that commits late is not skipped, and a metric shows the sta
   await confirm(app.keyless, early);
   await waitFor(async () => (await stallSeconds()) >= 1);
   const { body: during } = await app.get('/receipts');
+  const streamedDuring = receiptsOf(stream.events);
   await commit();
-  expect([during.data, receiptsOf(stream.events)]).toEqual([[], []]);
+  expect([during.data, streamedDuring]).toEqual([[], []]);
 
   expect(playersOf((await readFeed(app, 2, during.cursor)).data)).toEqual(playersOf([late, early]));
   await waitFor(() => receiptsOf(stream.events).length === 2);

@@ -56,6 +56,7 @@ test('the page shows every operation, and may load nothing', async () => {
   const { text, headers } = await stack.keyless.get(`${stack.apiUrl}/reference`);
   for (const { method, path } of operations) expect(text).toContain(`<b>${method}</b>${path}<`);
   expect(text).toContain('<code>include_player_ids</code> <span>list of (uuid), up to 20000 items</span>');
+  expect(text).toContain('<code>ttl</code> <span>number | string, from 0 to 2419200</span>');
   expect(headers['content-security-policy']).toMatch(/^default-src 'none'; style-src 'sha256-[^']+'$/);
   expect(text).not.toMatch(/<script|src=|href="(https?:)?\/\//);
 });

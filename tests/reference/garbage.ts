@@ -11,8 +11,8 @@ const garbageByType = {
     '9'.repeat(Math.min(maxLength, 3000)),
     'a\0\ud800',
   ],
-  number: () => [-1, 0.5, 2 ** 31 - 1, 1e308],
-  integer: () => [-1, 2 ** 53 - 1],
+  number: () => [-1, 0.5, 1e308],
+  integer: () => [-1],
   array: () => [[], [null], [[]]],
   object: () => [{}, { [syntax]: syntax }, JSON.parse('{"__proto__":{"a":1},"constructor":"x"}'), []],
   boolean: () => [true],
@@ -37,7 +37,7 @@ function garbageFor(schema, known, right = exampleOf(schema, known)) {
       : [];
     return [...own, ...fields, ...items, ...entries];
   });
-  return [null, ...values];
+  return [null, ...values, ...(schema.maximum === undefined ? [] : [schema.minimum, schema.maximum])];
 }
 
 const brokenBodies = [

@@ -15,6 +15,7 @@ export const name = text(256).trim().min(1);
 export const integer = (min: number, max = MAX_INTEGER) =>
   z
     .union([z.number(), z.string().regex(/^-?\d{1,16}$/, 'must be a whole number')], 'must be a whole number')
+    .meta({ minimum: min, maximum: max })
     .transform(Number)
     .pipe(z.number().min(min).max(max).refine(Number.isInteger, 'must be a whole number'));
 

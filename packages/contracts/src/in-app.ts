@@ -139,6 +139,7 @@ export const updateInAppMessage = defineRoute({
   params: idParams,
   body: inAppFields,
   response: inAppView,
+  repeat: 'safe',
 });
 
 export const deleteInAppMessage = defineRoute({

@@ -107,4 +107,5 @@ export const downloadPlayers = defineRoute({
   params: appParams,
   query: z.object({ export: text(4096), signature: text(256) }),
   response: z.file(),
+  produces: 'application/gzip',
 });

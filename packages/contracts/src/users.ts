@@ -134,6 +134,7 @@ export const tagUser = defineRoute({
   summary: "Set tags on all of a user's devices",
   body: z.object({ tags: tagChanges }),
   response: successBody,
+  repeat: 'safe',
 });
 
 export const deleteUser = defineRoute({

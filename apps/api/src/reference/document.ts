@@ -40,7 +40,7 @@ function securityOf(access: Access): Record<string, string[]>[] {
 
 /** The resource that a route is about: `/apps/:app_id/keys/rotate` is about keys. */
 const tagOf = ({ path, base }: Route) =>
-  base === '' ? 'service' : (/^(?:\/apps\/:app_id)?\/([^/]+)/.exec(path)?.[1] ?? 'service');
+  base === '' ? 'service' : (/^(?:\/apps\/:app_id)?\/([^/.]+)/.exec(path)?.[1] ?? 'service');
 
 const idempotencyKey = {
   in: 'header',

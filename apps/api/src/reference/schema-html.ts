@@ -28,6 +28,9 @@ function typeOf(schema: Schema): string {
 
 const limitsOf = (schema: Schema): string[] =>
   [
+    schema.maximum !== undefined &&
+      schema.type !== 'integer' &&
+      `from ${schema.minimum} to ${schema.maximum}`,
     schema.maxLength !== undefined && `up to ${schema.maxLength} characters`,
     schema.maxItems !== undefined && `up to ${schema.maxItems} items`,
     schema.default !== undefined && `default ${JSON.stringify(schema.default)}`,
