@@ -138,11 +138,11 @@ test('the last login or logout wins, over any outages, lost answers, late reques
   const network = await startNetwork(app);
   const step = fc.record({
     call: fc.constantFrom('ana', 'bia', 'logout', 'logout', 'restart', 'new token'),
-    fault: fc.constantFrom(undefined, 'offline', 'lossy', 'late'),
-    waits: fc.boolean(),
+    fault: fc.constantFrom(undefined, 'offline', 'lossy', 'late', 'late'),
+    waits: fc.constantFrom(true, true, false),
   });
   await fc.assert(
-    fc.asyncProperty(fc.array(step, { minLength: 2, maxLength: 8 }), async (steps) => {
+    fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 10 }), async (steps) => {
       const phone = install(app, network);
       await phone.sdk.setDevice(newDevice());
       let user = null;
@@ -165,7 +165,7 @@ test('the last login or logout wins, over any outages, lost answers, late reques
       expect(bound).toEqual(user ? [{ id, external_user_id: user }] : []);
       expect(phone.errors).toEqual([]);
     }),
-    { seed: 5, numRuns: 30 },
+    { seed: 5, numRuns: 30, unbiased: true, endOnFailure: true },
   );
 });
 

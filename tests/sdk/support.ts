@@ -23,8 +23,7 @@ export async function startNetwork(app) {
     const seen = { method, path: url.replace(/^\/api\/v1|\?.*/g, ''), at: Date.now() };
     network.requests.push(seen);
     if (typeof fault === 'function') return fault(response);
-    const forward = () =>
-      api.request(method, url, body, { headers: { 'if-none-match': headers['if-none-match'] } });
+    const forward = () => api.request(method, url, body, { headers });
     if (fault === 'late') network.delayed.push(forward);
     const answer = fault === 'offline' || fault === 'late' ? undefined : await forward();
     seen.status = answer?.status;

@@ -24,7 +24,7 @@ export interface BrowserPushMesh extends Pick<
 > {
   /** False on plain http, and on iOS until the site is on the Home Screen. */
   supported: boolean;
-  /** Asks for permission, so call it from a click. False if that is refused, or push is not supported. */
+  /** Asks for permission, so call it from a click. Resolves to whether the browser is now subscribed. */
   subscribe(this: void): Promise<boolean>;
   /** Stops pushes until the next `subscribe`. In-app messages go on. */
   unsubscribe(this: void): Promise<void>;
@@ -99,7 +99,7 @@ export function init(options: BrowserOptions): BrowserPushMesh {
       if (!(await renewSubscription())) throw new Error(`pushmesh: ${url} cannot be reached now`);
       await core.setOptedOut(false);
       await flush();
-      return true;
+      return (await status()).subscribed;
     },
     unsubscribe: () => core.setOptedOut(true),
     login,

@@ -96,7 +96,7 @@ export function createPushMesh(options: Options): PushMesh {
     setDevice: (given) =>
       change((state) => {
         const device = withDefaults(given);
-        if (JSON.stringify(device) === JSON.stringify(state.device)) return;
+        if (state.playerId && JSON.stringify(device) === JSON.stringify(state.device)) return;
         if (state.device && state.device.identifier !== device.identifier) enqueue(state, { kind: 'token' });
         state.device = device;
         enqueue(state, { kind: 'register' });

@@ -56,6 +56,7 @@ export function drawMessage(message: InAppMessage, closeLabel: string): Promise<
   root.append(dialog);
   document.body.append(host);
 
+  let cameFrom: HTMLElement | null = null;
   if (layout === 'modal') {
     // A key that the person was about to press must not follow a link.
     close.autofocus = true;
@@ -65,11 +66,13 @@ export function drawMessage(message: InAppMessage, closeLabel: string): Promise<
     host.role = 'status';
     setTimeout(() => (dialog.open = true), 100);
     dialog.onkeydown = ({ key }) => key !== 'Escape' || dialog.close('');
+    host.addEventListener('focusin', ({ relatedTarget }) => (cameFrom = relatedTarget as HTMLElement | null));
   }
 
   return new Promise((resolve) => {
     dialog.onclose = () => {
       host.remove();
+      cameFrom?.focus({ preventScroll: true });
       resolve(message.buttons.find(({ id }) => id === dialog.returnValue));
     };
   });

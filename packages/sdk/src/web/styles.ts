@@ -17,6 +17,7 @@ dialog::backdrop { background: #0008; }
 .banner img { flex: none; width: 56px; height: 56px; border-radius: 10px; object-fit: cover; }
 .content { flex: 1; min-width: 0; }
 .content > :first-child { padding-inline-end: 32px; }
+.modal img + .content > :first-child { padding: 0; }
 h2 { margin: 0 0 4px; font-size: 1.125em; line-height: 1.3; }
 p { margin: 0; white-space: pre-line; }
 .buttons { display: flex; flex-wrap: wrap; gap: 8px; margin-top: 16px; }
