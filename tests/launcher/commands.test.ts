@@ -84,8 +84,10 @@ test('the packed files start with no dependency, on the stores and keys that the
   const env = { ...(await stores({ migrated: false })), ...keys };
   const run = runProgram(process.execPath, ['package/bin/pushmesh.js', 'start'], { cwd, env });
   const [, url] = await printed(run, /ready at (\S+)/);
-  expect((await httpClient(url, keys.PUSHMESH_PLATFORM_KEY).get('/apps')).body).toHaveLength(1);
-  expect(await connectSql(env.DATABASE_URL)`SELECT name FROM apps`).toEqual([{ name: 'Sandbox' }]);
+  expect((await httpClient(url, keys.PUSHMESH_PLATFORM_KEY).get('/apps')).body).toHaveLength(2);
+  expect(await connectSql(env.DATABASE_URL)`SELECT name FROM apps WHERE sandbox`).toEqual([
+    { name: 'Sandbox' },
+  ]);
   expect(existsSync(join(cwd, '.pushmesh/postgres'))).toBe(false);
   expect(run.output).not.toContain(keys.PUSHMESH_PLATFORM_KEY);
   run.child.kill('SIGINT');

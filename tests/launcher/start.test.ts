@@ -4,7 +4,14 @@ import { certificate, eventually, httpClient, tempFolder, waitFor } from '../sup
 import { finished, isRunning, printed, pushmesh, runProgram } from './command.ts';
 
 const SERVICES = ['api', 'sandbox', 'dispatcher-transactional', 'dispatcher-marketing', 'webhook-sender'];
-const SECRETS = ['platform-key', 'secret-key', 'postgres-password', 'sandbox-app-key', 'sandbox-key.pem'];
+const SECRETS = [
+  'platform-key',
+  'secret-key',
+  'postgres-password',
+  'sandbox-app-key',
+  'example-app-key',
+  'sandbox-key.pem',
+];
 
 // A folder that other users cannot enter, with a name that a shell would trip over.
 const folder = join(tempFolder(), "Ana's $data");
@@ -56,7 +63,12 @@ describe('pushmesh start', () => {
   test('the first start prints keys and a curl line that work', async () => {
     const [, platformKey] = /Platform key +(\S+)/.exec(first.output);
     const { body } = await httpClient(first.url, platformKey).get('/apps');
-    expect(body).toMatchObject([{ name: 'Sandbox', sandbox: true }]);
+    expect(body).toMatchObject([
+      { name: 'Sandbox', sandbox: true },
+      { name: 'Example site', sandbox: false },
+    ]);
+    const [, example] = /your own browser:\s+(\S+)/.exec(first.output);
+    expect((await httpClient(example).get(`${example}/page.js`)).text).toContain(body[1].id);
     await pasteCurlLines(first, 1);
   });
 

@@ -1,3 +1,4 @@
+import { startExample } from '../example/example.ts';
 import { consoleReporter } from '../local/console.ts';
 import { startPlatform } from '../local/platform.ts';
 import { stopSignal } from '../stop-signal.ts';
@@ -8,8 +9,13 @@ export async function start(): Promise<void> {
   try {
     // Until here a signal simply ends this process, and what it started follows it.
     const stopped = stopSignal();
-    console.log(await welcome(platform));
+    const greeting = await welcome(platform);
+    const example = await startExample(platform);
+    console.log(
+      `${greeting}\nSend a push to your own browser:\n\n  ${example.url}\n\nCtrl-C stops everything.\n`,
+    );
     await stopped;
+    example.stop();
     console.log('Stopping: the services finish the work in hand first…');
   } finally {
     await platform.stop();

@@ -10,8 +10,8 @@ const FIRST_PUSH = { included_segments: ['Subscribed Users'], contents: { en: 'H
 const shellQuoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** The kept key is void once it is revoked, or when DATABASE_URL names another database. */
-async function hasSandboxApp({ apiUrl, folder }: Platform) {
-  const key = folder.read(APP_KEY_FILE);
+export async function hasKeptKey({ apiUrl, folder }: Platform, file: string) {
+  const key = folder.read(file);
   if (!key) return false;
   const { statusCode } = await apiClient(apiUrl, key).get('notifications/stats', { throwHttpErrors: false });
   return statusCode !== 401;
@@ -20,7 +20,7 @@ async function hasSandboxApp({ apiUrl, folder }: Platform) {
 /** Says where the platform is and how to try it. A key is shown only by the start that makes the sandbox app. */
 export async function welcome(platform: Platform): Promise<string> {
   const { apiUrl, folder, platformKey } = platform;
-  const isFirst = !(await hasSandboxApp(platform));
+  const isFirst = !(await hasKeptKey(platform, APP_KEY_FILE));
   if (isFirst) folder.write(APP_KEY_FILE, await createSandboxApp(platform, 'Sandbox', DEVICES));
 
   const shown = (name: string) => (isFirst ? folder.read(name) : `$(cat ${shellQuoted(folder.path(name))})`);
@@ -45,7 +45,5 @@ Send a push to the sandbox app's simulated devices:
 See how many received and clicked it:
 
   ${curl('notifications/stats')}
-
-Ctrl-C stops everything.
 `;
 }

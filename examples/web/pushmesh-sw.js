@@ -1,0 +1,1 @@
+importScripts('{{API_URL}}/sdk/pushmesh-sw.js');
