@@ -104,12 +104,13 @@ export async function visit(app, url, options = {}) {
     click: async (action = '') =>
       (await worker()).evaluate(async (chosen) => {
         const [notification] = await registration.getNotifications();
-        const [opened, work] = [[], []];
+        const opened = [];
+        const work = [];
         clients.openWindow = async (link) => opened.push(link);
         WindowClient.prototype.focus = async () => opened.push('the open tab');
         const event = new NotificationEvent('notificationclick', { notification, action: chosen });
         dispatchEvent(Object.assign(event, { waitUntil: (promise) => work.push(promise) }));
-        for (const promise of work) await promise;
+        await Promise.all(work);
         return opened;
       }, action),
     /** The push service replaces the subscription while no page is involved. Returns the new endpoint. */
