@@ -1,7 +1,7 @@
 import { randomUUIDv7 } from 'node:crypto';
 import type { WebhookEvent } from '@pushmesh/contracts';
 import type { DueDelivery, Regrouping } from '@pushmesh/store';
-import { eventBody } from '@pushmesh/webhooks';
+import { bodyLengthOf } from '@pushmesh/webhooks';
 
 /** A batch is cut short once its body is this long. */
 const MAX_BATCH_CHARACTERS = 512 * 1024;
@@ -10,7 +10,7 @@ function inBatches(events: WebhookEvent[], batchSize: number): WebhookEvent[][] 
   const batches: WebhookEvent[][] = [];
   let characters = 0;
   for (const event of events) {
-    const { length } = eventBody('standard', event);
+    const length = bodyLengthOf(event);
     const last = batches.at(-1);
     if (last && last.length < batchSize && (characters += length) <= MAX_BATCH_CHARACTERS) {
       last.push(event);

@@ -6,9 +6,9 @@ const REQUESTS = { answering: 512, silent: 256 };
 const PLACES = { failing: 200, unknown: 400, good: 500 };
 
 /** A larger body counts as several requests. */
-const CHARACTERS_PER_REQUEST = 64 * 1024;
+const BYTES_PER_REQUEST = 64 * 1024;
 
-export const weightOf = (body: string) => Math.ceil(body.length / CHARACTERS_PER_REQUEST);
+export const weightOf = (body: Buffer) => Math.ceil(body.length / BYTES_PER_REQUEST);
 
 /** The endpoints that this process is working on. */
 export class Shares {

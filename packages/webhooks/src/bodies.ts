@@ -11,15 +11,26 @@ function notificationText(notification: NotificationView): string {
   return text;
 }
 
+// The events of one commit share their time, which takes longer to write than the rest of a body.
+let lastTime = { ms: NaN, text: '' };
+
+function timeText(time: Date): string {
+  if (time.getTime() !== lastTime.ms) lastTime = { ms: time.getTime(), text: time.toISOString() };
+  return lastTime.text;
+}
+
+/** Roughly how long the event's body is, without writing it. */
+export const bodyLengthOf = ({ data, notification, player }: WebhookEvent) =>
+  200 + (data?.length ?? 0) + (notification ? notificationText(notification).length : 0) + (player ? 200 : 0);
+
 /** Bodies are joined as text, since parsing an app's own `data` would round its numbers and move its keys. */
 function dataText({ data, notification, player }: WebhookEvent): string {
   if (!notification && !player) return data ?? '{}';
-  const members = [
-    data?.slice(1, -1),
-    notification && `"notificationId":"${notification.id}","notification":${notificationText(notification)}`,
-    player && `"player":${JSON.stringify(player)}`,
-  ];
-  return `{${members.filter(Boolean).join(',')}}`;
+  let members = data?.slice(1, -1) ?? '';
+  if (notification)
+    members += `${members && ','}"notificationId":"${notification.id}","notification":${notificationText(notification)}`;
+  if (player) members += `${members && ','}"player":${JSON.stringify(player)}`;
+  return `{${members}}`;
 }
 
 function pushmeshFields(event: WebhookEvent): string {
@@ -41,12 +52,12 @@ function pushmeshFields(event: WebhookEvent): string {
 
 /** Of the three confirmations, only `notification.completed` needs a summary: its `notification`. */
 export function pushmeshBody(event: WebhookEvent, channel: Channel): string {
-  const when = event.occurredAt.toISOString().replace('Z', '+00:00');
+  const when = timeText(event.occurredAt).replace('Z', '+00:00');
   return `{"evento":${JSON.stringify(event.type)},"app_id":"${event.appId}",${pushmeshFields(event)}"quando":"${when}","canal":"${channel}"}`;
 }
 
 export function eventBody(format: WebhookFormat, event: WebhookEvent): string {
   if (format === 'pushmesh') return pushmeshBody(event, 'webhook');
   const { id, type, appId, occurredAt } = event;
-  return `{"id":"${id}","type":${JSON.stringify(type)},"workspaceId":"${appId}","occurredAt":"${occurredAt.toISOString()}","data":${dataText(event)}}`;
+  return `{"id":"${id}","type":${JSON.stringify(type)},"workspaceId":"${appId}","occurredAt":"${timeText(occurredAt)}","data":${dataText(event)}}`;
 }

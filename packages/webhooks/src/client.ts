@@ -1,4 +1,4 @@
-import { Agent } from 'node:https';
+import { Agent, request } from 'node:https';
 import { isIP, type LookupFunction, type Socket } from 'node:net';
 import type { AttemptView } from '@pushmesh/contracts';
 import { retryAfterMs } from '@pushmesh/runtime';
@@ -51,16 +51,33 @@ export function createWebhookClient(
       (error: Error) => done(error, []),
     );
   };
-  const through = (options: { lookup?: LookupFunction }) =>
-    got.extend({
+  function through(options: { lookup?: LookupFunction }) {
+    const agent = new Agent({
+      keepAlive: true,
+      timeout: IDLE_MS,
+      autoSelectFamily: true,
+      rejectUnauthorized: true,
+      ...options,
+    });
+    return got.extend({
       method: 'POST',
-      agent: { https: new Agent({ keepAlive: true, timeout: IDLE_MS, autoSelectFamily: true, ...options }) },
       headers: { 'user-agent': 'pushmesh' },
       followRedirect: false,
       decompress: false,
       throwHttpErrors: false,
       retry: { limit: 0 },
+      // got would pass some thirty unset options, which Node then copies three times for each request.
+      request: (url, { method, headers }) =>
+        request({
+          host: hostOf(url),
+          port: url.port,
+          path: url.pathname + url.search,
+          method,
+          headers,
+          agent,
+        }),
     });
+  }
   const [guarded, toSimulator] = [through({ lookup }), through({})];
 
   return {
@@ -85,7 +102,7 @@ export function createWebhookClient(
         return Promise.resolve(unanswered(startedAt, blocked(host)));
 
       return new Promise((settle) => {
-        const stream = client.stream(url, { headers, body });
+        const stream = client.stream(url, { headers: { ...headers, 'content-length': String(body.length) } });
         const chunks: Buffer[] = [];
         let bytes = 0;
         let response: Response | undefined;
@@ -109,7 +126,8 @@ export function createWebhookClient(
             finish();
           })
           .on('end', finish)
-          .on('error', finish);
+          .on('error', finish)
+          .end(body);
       });
     },
   };

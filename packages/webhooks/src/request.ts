@@ -3,7 +3,7 @@ import { eventBody } from './bodies.ts';
 import { signingSecrets, type SealedSecret } from './rotation.ts';
 import { signedHeaders, type Signer } from './signing.ts';
 
-const MAX_LOGGED_CHARACTERS = 4096;
+const MAX_LOGGED_BYTES = 4096;
 
 export interface Recipient extends Signer {
   url: string;
@@ -20,7 +20,9 @@ export const recipientOf = (
   secrets: signingSecrets(endpoint.format, endpoint.secrets, now).map(({ sealed }) => vault.open(sealed)),
 });
 
-export type SignedRequest = Omit<RequestView, 'truncated'>;
+export interface SignedRequest extends Pick<RequestView, 'url' | 'headers'> {
+  body: Buffer;
+}
 
 /** An endpoint that takes batches gets a list even for one event. */
 export function signedRequest(
@@ -30,7 +32,7 @@ export function signedRequest(
   now: Date,
 ): SignedRequest {
   const bodies = events.map((event) => eventBody(recipient.format, event)).join(',');
-  const body = recipient.batchSize > 1 ? `[${bodies}]` : bodies;
+  const body = Buffer.from(recipient.batchSize > 1 ? `[${bodies}]` : bodies);
   const { type } = events[0] as WebhookEvent;
   return { url: recipient.url, headers: signedHeaders(recipient, { id, type, body }, now), body };
 }
@@ -38,6 +40,6 @@ export function signedRequest(
 export const requestView = ({ url, headers, body }: SignedRequest): RequestView => ({
   url,
   headers,
-  body: body.slice(0, MAX_LOGGED_CHARACTERS).toWellFormed(),
-  truncated: body.length > MAX_LOGGED_CHARACTERS,
+  body: body.toString('utf8', 0, MAX_LOGGED_BYTES),
+  truncated: body.length > MAX_LOGGED_BYTES,
 });

@@ -15,7 +15,7 @@ const LOOPBACK = [{ address: '127.0.0.1', family: 4 }];
 const open = guardSettings.parse({ PUSHMESH_WEBHOOK_ALLOW_CIDRS: '127.0.0.1/32' });
 const closed = guardSettings.parse({});
 const post = async (client, url, sandbox = false) =>
-  (await client.post({ url, headers: {}, body: '{}' }, sandbox)).view;
+  (await client.post({ url, headers: {}, body: Buffer.from('{}') }, sandbox)).view;
 const noSuchName = () => Promise.reject(Object.assign(new Error('no such name'), { code: 'ENOTFOUND' }));
 
 function* endlessly(chunk) {
@@ -185,5 +185,27 @@ test.concurrent(
     ]);
     await expect(silent).rejects.toMatchObject({ code: 'ETIMEOUT' });
     expect(asked).toEqual(['in-hosts-file.test']);
+  },
+);
+
+test.concurrent(
+  "a request keeps its URL's path and query, states its length, and reuses its connection",
+  async () => {
+    const receiver = await startReceiver();
+    let connections = 0;
+    receiver.server.on('connection', () => connections++);
+    const client = createWebhookClient(open);
+    const request = {
+      url: `https://localhost:${receiver.port}/a b?token=c#d`,
+      headers: {},
+      body: Buffer.from('é'.repeat(99_000)),
+    };
+    for (let count = 0; count < 10; count++) await client.post(request, false);
+    expect(receiver.requests[9]).toMatchObject({
+      path: '/a%20b?token=c',
+      headers: { host: `localhost:${receiver.port}`, 'content-length': '198000' },
+      body: 'é'.repeat(99_000),
+    });
+    expect(connections).toBeLessThan(5);
   },
 );

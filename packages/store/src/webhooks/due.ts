@@ -80,7 +80,7 @@ export function readDue(
         SELECT *, sum(coalesce(cardinality(batch), 1)) OVER before AS events, sum(data_bytes) OVER before AS bytes FROM (
           SELECT id, attempts, log IS NOT NULL AS tried, batch, due_at, data_bytes FROM webhooks_pending
           WHERE endpoint_id = ${held.endpointId}::uuid AND due_at >= ${from}::text::timestamptz AND due_at <= now()
-            AND id <> ALL (${asArray(except, 'uuid')})
+            AND id NOT IN (SELECT unnest(${asArray(except, 'uuid')}))
           ORDER BY due_at LIMIT (SELECT ${events}::int)
         ) due WINDOW before AS (ROWS UNBOUNDED PRECEDING)
       ) running
