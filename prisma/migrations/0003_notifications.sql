@@ -32,6 +32,8 @@ CREATE TABLE notifications (
   completed_at timestamptz(3),
   -- The `seq` up to which the audience has been cut into chunks; null once all of it has.
   plan_cursor bigint,
+  -- Where a cancellation stopped that.
+  canceled_cursor bigint,
   -- Bulk notifications take turns, the one that has waited longest first. A throttle delays the turn.
   bulk boolean NOT NULL DEFAULT false,
   next_turn_at timestamptz NOT NULL DEFAULT '-infinity',
@@ -67,6 +69,7 @@ CREATE TABLE notifications (
 CREATE INDEX ON notifications (app_id, created_at, id) WHERE created_at > '-infinity';
 CREATE INDEX ON notifications (app_id, updated_at, id) WHERE updated_at > '-infinity';
 CREATE INDEX ON notifications (send_after) WHERE plan_cursor IS NOT NULL;
+CREATE INDEX ON notifications (app_id, lane, plan_cursor, send_after) WHERE plan_cursor >= 0;
 CREATE INDEX ON notifications (app_id, lane) WHERE bulk AND completed_at IS NULL;
 CREATE INDEX ON notifications (app_id, started_at) WHERE bulk;
 

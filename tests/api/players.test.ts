@@ -61,6 +61,11 @@ describe('registering', () => {
     ['device_type', { device_type: 11 }],
     ['app_id', { app_id: undefined }],
     ['app_id', { app_id: randomUUID() }],
+    [
+      'tags',
+      { tags: Object.fromEntries(Array.from({ length: 20 }, (_, index) => [index, 'x'.repeat(2000)])) },
+    ],
+    ['tags', { tags: Object.fromEntries(Array.from({ length: 100_000 }, (_, index) => [index, []])) }],
     ['tags.a', { tags: { a: { nested: 1 } } }],
     ['tags', { tags: Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [index, 1])) }],
   ])('a bad %s is a 400 that names it', async (field, fields) => {
@@ -116,6 +121,14 @@ describe('updating', () => {
     expect((await update(device.id, { identifier })).status).toBe(200);
     expect((await app.get(`/players/${twin.id}`)).status).toBe(404);
     expect((await register({ identifier })).body.id).toBe(device.id);
+  });
+
+  test('an opt-out moves with its token, and a provider that was named stays', async () => {
+    const identifier = token();
+    await register({ identifier, notification_types: -2 });
+    const { id } = (await register({ transporte: 'fcm' })).body;
+    await update(id, { identifier });
+    expect(await read(id)).toMatchObject({ identifier, invalid_identifier: true, transporte: 'fcm' });
   });
 
   test('updates at once lose no tag, and leave each token with one device', async () => {

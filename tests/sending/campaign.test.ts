@@ -66,6 +66,8 @@ test('a campaign reaches every device once, on every provider, and the books bal
     status: 'skipped',
     reason: 'not_in_audience',
   });
+  const missed = (await app.get(`/players/${dead.id}/notifications`)).body.notifications;
+  expect(missed.map((push) => push.reason)).toEqual(['dead_token', 'Unregistered']);
   const recent = (await app.get(`/players/${silent.id}/notifications`)).body.notifications;
   expect(recent.map((push) => push.notification_id)).toEqual([second.id, id]);
 });

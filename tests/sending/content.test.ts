@@ -99,6 +99,18 @@ describe('content that no device could get is refused now', () => {
     ['data', { data: { pm_rcpt: 'forged' } }],
     ['data', { data: { from: 'me' } }],
     ['collapse_id', { collapse_id: 'é'.repeat(33) }],
+    [
+      'contents.en',
+      { contents: { en: '{% assign a = (1..20000) %}{{ a | find_exp: "x", "a contains 0" }}' } },
+    ],
+    [
+      'contents.en',
+      {
+        contents: {
+          en: '{% assign a = (1..2) %}{% for i in (1..60) %}{% assign a = a | push: a %}{% endfor %}{{ a }}',
+        },
+      },
+    ],
     ['ttl', { ttl: 2_419_201 }],
     ['template_id', { template_id: '0198e7c4-77a1-7bd2-b0f1-6b1d3f2a9c40' }],
     ['contents.en', { contents: { en: '{% if %}' } }],
@@ -150,6 +162,15 @@ test('Liquid is rendered for each device, and a tag stays text', async () => {
     { title: 'Code A7', body: 'Hi {{ message.custom_data.code }}' },
     { title: 'Code A7', body: 'Hi there' },
   ]);
+});
+
+test('a tag hides no variable of ours, and keeps its name where the text uses none', async () => {
+  const app = await createApp();
+  const device = await addDevice(app, {}, { tags: { subscription: 'gold' } });
+  const bodyOf = async (en) =>
+    alertOf((await pushesOf(app, { ...to(device), contents: { en } }))(device)).body;
+  expect(await bodyOf('{{ subscription.id }} {{ user.tags.subscription }}')).toBe(`${device.id} gold`);
+  expect(await bodyOf('{{ subscription }}')).toBe('gold');
 });
 
 test('a rendering that grows too long is cut between characters; one that fails costs only its device', async () => {

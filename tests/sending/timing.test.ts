@@ -40,6 +40,28 @@ test('a scheduled send waits, and its audience is resolved when it starts', asyn
   }
 });
 
+test('many sends that fall due together all go out, beside a campaign', async () => {
+  const app = await createApp();
+  const devices = await addDevices(app, 600);
+  const ids = [await send(app, { ...toEveryone, send_after: farOff })];
+  for (let start = 0; start < 600; start += 100) {
+    ids.push(
+      ...(await Promise.all(
+        devices.slice(start, start + 100).map((device) => send(app, { ...to(device), send_after: farOff })),
+      )),
+    );
+  }
+  await sql`UPDATE notifications SET send_after = now() WHERE id = ANY (${ids})`;
+  await waitFor(
+    async () =>
+      (await sql`SELECT 1 FROM notifications WHERE id = ANY (${ids}) AND completed_at IS NULL`).length === 0,
+  );
+  expect((await app.get('/notifications/stats')).body.totals).toMatchObject({
+    recipients: 1200,
+    successful: 1200,
+  });
+});
+
 test('a scheduled send that finds nobody completes with nobody', async () => {
   const app = await createApp();
   const id = await send(app, { ...toEveryone, send_after: farOff });

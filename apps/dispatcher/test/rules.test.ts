@@ -122,3 +122,14 @@ test('campaigns never fill the window, so a small send always finds room', async
     },
   );
 });
+
+test.each([true, false])('two stalled apps leave room for a third (bulk: %s)', async (bulk) => {
+  const window = createWindow();
+  const admitted = new Set();
+  for (const appId of ['a', 'b', 'c']) {
+    for (let count = 0; count < 10; count++)
+      void window.take({ appId, provider: 'apns', bulk }, 500).then(() => admitted.add(appId));
+  }
+  await Promise.resolve();
+  expect([...admitted]).toEqual(['a', 'b', 'c']);
+});

@@ -3,6 +3,8 @@ import { parseTime } from './time.ts';
 
 export const MAX_BODY_BYTES = 2 * 1024 * 1024;
 export const MAX_NESTING = 32;
+export const MAX_LIST_ITEMS = 25_000;
+export const MAX_OBJECT_KEYS = 2500;
 export const MAX_INTEGER = 2 ** 31 - 1;
 
 export const uuid = z.guid('must be a UUID').toLowerCase();

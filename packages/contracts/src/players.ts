@@ -18,6 +18,7 @@ import { deviceTypes, providerNames, type DeviceType } from './platforms.ts';
 import { appKey, defineRoute, deviceOrKey, successBody } from './route.ts';
 
 export const MAX_TAGS = 1000;
+export const MAX_TAG_CHARACTERS = 32_768;
 export const MAX_BULK_PLAYERS = 2000;
 
 /** Values are kept as text. Null or "" deletes the tag. */

@@ -10,3 +10,4 @@ export * from './simulator-credential.ts';
 export * from './proof.ts';
 export * from './text/check.ts';
 export * from './text/compose.ts';
+export * from './text/time-limit.ts';

@@ -1,4 +1,4 @@
-import { MAX_NESTING } from '@pushmesh/contracts';
+import { MAX_LIST_ITEMS, MAX_NESTING, MAX_OBJECT_KEYS } from '@pushmesh/contracts';
 import type { z } from 'zod';
 import { ApiError, invalidField } from './errors.ts';
 
@@ -34,7 +34,20 @@ export function checkStorable(value: unknown, path: PropertyKey[] = []): void {
       field,
     );
   }
-  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+  const keys = Array.isArray(value) ? [...value.keys()] : Object.keys(value);
+  // Before a schema sees it: describing the faults of a million entries takes seconds.
+  const most = Array.isArray(value) ? MAX_LIST_ITEMS : MAX_OBJECT_KEYS;
+  if (keys.length > most) {
+    const field = fieldName(path).toWellFormed() || 'body';
+    throw new ApiError(
+      400,
+      'too_many_entries',
+      `${field} has more than ${most} entries`,
+      'Split the call.',
+      field,
+    );
+  }
+  for (const key of keys) {
     path.push(key);
     checkStorable(key, path);
     checkStorable((value as Record<PropertyKey, unknown>)[key], path);

@@ -26,12 +26,12 @@ const RECENT_PUSHES = 50;
 type History = Awaited<ReturnType<typeof readHistory>>;
 
 /** Why a device is in none of a notification's chunks. */
-function absence(notification: Notification, retainedSince: Date) {
+function absence(notification: Notification, device: Device, retainedSince: Date) {
   if (notification.planCursor !== null) return { status: 'pending', reason: null };
   if (notification.sendAfter < retainedSince) return { status: 'skipped', reason: 'past_retention' };
   return {
     status: 'skipped',
-    reason: notification.canceledAt && !notification.startedAt ? 'cancelled' : 'not_in_audience',
+    reason: device.seq > (notification.canceledCursor ?? Infinity) ? 'cancelled' : 'not_in_audience',
   };
 }
 
@@ -50,7 +50,7 @@ function deliveryView(
   const answers = steps.filter(({ status }) => status !== 'moved' && status !== 'held');
   const { status, reason } = waiting
     ? { status: 'pending', reason: steps.findLast((step) => step.reason)?.reason ?? null }
-    : (answers.findLast((step) => step.status !== 'retry') ?? absence(notification, retainedSince));
+    : (answers.findLast((step) => step.status !== 'retry') ?? absence(notification, device, retainedSince));
   const receiptAt = (type: string) =>
     history.receipts
       .find((receipt) => receipt.notificationId === notification.id && receipt.type === type)

@@ -1,5 +1,6 @@
 import { randomUUIDv7 } from 'node:crypto';
 import {
+  MAX_TAG_CHARACTERS,
   MAX_TAGS,
   webDeviceTypes,
   type DeviceBody,
@@ -33,7 +34,14 @@ export function mergeTags(
     if (value === null || value === '') merged.delete(key);
     else merged.set(key, String(value));
   }
-  if (merged.size > MAX_TAGS) return invalidField('tags', `tags: a device holds at most ${MAX_TAGS}`);
+  let characters = 0;
+  for (const [key, value] of merged) characters += key.length + value.length;
+  if (merged.size > MAX_TAGS || characters > MAX_TAG_CHARACTERS) {
+    return invalidField(
+      'tags',
+      `tags: a device holds at most ${MAX_TAGS}, with ${MAX_TAG_CHARACTERS} characters in all`,
+    );
+  }
   return Object.fromEntries(merged);
 }
 
@@ -133,7 +141,12 @@ export function applyFields(
     Object.assign(device, { token: fields.identifier, tokenKey, apnsEnvironment: null });
     revive(device, now);
   }
-  if (before && (device.token !== before.token || device.deviceType !== before.deviceType)) {
+  // A provider that was named stays, and one that followed from the token follows the new one.
+  if (
+    before &&
+    (before.provider === providerOf(before.deviceType, before.token) ||
+      device.deviceType !== before.deviceType)
+  ) {
     device.provider = providerOf(device.deviceType, device.token);
   }
   device.provider = fields.transporte ?? device.provider;

@@ -106,6 +106,10 @@ export function update(
           ),
         };
       }
+      // An opt-out goes with the token.
+      if (byToken && (byToken.notificationTypes ?? 1) <= 0) {
+        device.notificationTypes = fields.notification_types ?? byToken.notificationTypes;
+      }
       if (newSession) countSession(device, now);
       else if (!writer.trusted) device.lastActiveAt = now;
       return { save: device, result: { id } };

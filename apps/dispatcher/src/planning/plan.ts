@@ -6,57 +6,82 @@ import {
   findUnplanned,
   groupMembers,
   readAudiencePage,
-  savePlannedPage,
+  savePlannedPages,
   splitIntoChunks,
   type App,
-  type Database,
+  type MemberGroup,
+  type PlannedPage,
   type UnplannedNotification,
 } from '@pushmesh/store';
 import { requireApp, type Context } from '../context.ts';
 import { nextLocalTime } from './local-time.ts';
 
-/** Cuts the audiences of an app's due notifications into chunks, a page of each in turn. */
+/** Cuts the audiences of an app's due notifications into chunks, a page of each in every round. */
 export async function planNotifications(
   context: Context,
   { appId, lane }: { appId: string; lane: Lane },
   stopping: AbortSignal,
 ): Promise<void> {
+  const { db, queues, log } = context;
   const app = await requireApp(context, appId);
   while (!stopping.aborted) {
-    const due = await findUnplanned(context.db, appId, lane);
-    const pages = await Promise.allSettled(due.map((notification) => planPage(context, app, notification)));
-    // One notification that fails must not keep the others from their turn.
-    for (const page of pages)
-      if (page.status === 'rejected') context.log.warn({ err: page.reason }, 'planning failed');
-    if (!pages.some((page) => page.status === 'fulfilled' && page.value)) return;
+    const pages = await readPages(context, app, await findUnplanned(db, appId, lane));
+    const saved = pages.length > 0 ? await savePlannedPages(db, pages) : [];
+    // Nothing is left, or another replica is ahead of this one and does the rest.
+    if (saved.length === 0) return;
+
+    for (const { provider, bulk, outcome } of saved.flatMap((page) => page.chunks)) {
+      if (!outcome) queues.wakeDispatcher({ kind: 'send', appId, lane, provider, bulk });
+    }
+    const notifications = saved
+      .filter((page) => page.nextCursor === null)
+      .map(({ notification: { id, requestId } }) => ({ id, requestId }));
+    if (notifications.length === 0) continue;
+    log.info({ notifications }, 'planned');
+    queues.announce(app, 'notification.completed');
   }
 }
 
-async function readPage(
-  db: Database,
-  { appId, audience, cursor, startedAt, localTimeSeconds }: UnplannedNotification,
-) {
-  if (audience.kind === 'rule') {
-    return readAudiencePage(db, {
-      appId,
-      audience,
-      cursor,
-      now: startedAt,
-      byTimezone: localTimeSeconds !== null,
-    });
+/** Lists of ids are looked up together, and each has just the one page. */
+async function readPages(
+  { db, log }: Context,
+  app: App,
+  due: UnplannedNotification[],
+): Promise<PlannedPage[]> {
+  const named = due.flatMap(({ audience }, index) =>
+    audience.kind === 'rule' ? [] : { appId: app.id, audience, index },
+  );
+  const members = named.length > 0 ? await findNamedMembers(db, named) : [];
+  const pages = named.map(({ index }, place) =>
+    cut(app, due[index] as UnplannedNotification, groupMembers(members[place] ?? []), null),
+  );
+  for (const notification of due) {
+    const { audience, cursor, startedAt: now, localTimeSeconds } = notification;
+    if (audience.kind !== 'rule') continue;
+    try {
+      const page = await readAudiencePage(db, {
+        appId: app.id,
+        audience,
+        cursor,
+        now,
+        byTimezone: localTimeSeconds !== null,
+      });
+      pages.push(cut(app, notification, page.groups, page.nextCursor));
+    } catch (err) {
+      // One audience that fails must not keep the others from their turn.
+      log.warn({ err, requestId: notification.requestId }, 'planning failed');
+    }
   }
-  const [members = []] = await findNamedMembers(db, [{ appId, audience }]);
-  return { groups: groupMembers(members), nextCursor: null };
+  return pages;
 }
 
-/** False if another replica planned this page first. This one then leaves the rest to it. */
-async function planPage(
-  { db, queues, log }: Context,
+function cut(
   app: App,
   notification: UnplannedNotification,
-): Promise<boolean> {
-  const { id, requestId, localTimeSeconds, throttlePerMinute } = notification;
-  const { groups, nextCursor } = await readPage(db, notification);
+  groups: MemberGroup[],
+  nextCursor: number | null,
+): PlannedPage {
+  const { sendAfter, localTimeSeconds, throttlePerMinute } = notification;
   const recipients = countReachable(groups);
   const bulk = notification.planned + recipients > CHUNK_DEVICES || throttlePerMinute !== null;
   const chunks = splitIntoChunks(
@@ -64,20 +89,8 @@ async function planPage(
     // The time to live runs from when the push was due, however late the planning is.
     groups.map((group) => ({
       ...group,
-      dueAt:
-        localTimeSeconds === null
-          ? notification.sendAfter
-          : nextLocalTime(notification.sendAfter, localTimeSeconds, group),
+      dueAt: localTimeSeconds === null ? sendAfter : nextLocalTime(sendAfter, localTimeSeconds, group),
     })),
   );
-  if (!(await savePlannedPage(db, notification, { chunks, recipients, bulk, nextCursor }))) return false;
-
-  for (const provider of new Set(chunks.map((chunk) => chunk.provider))) {
-    queues.wakeDispatcher({ kind: 'send', appId: app.id, lane: notification.lane, provider, bulk });
-  }
-  if (nextCursor === null) {
-    log.info({ requestId, notificationId: id, recipients: notification.planned + recipients }, 'planned');
-    queues.announce(app, 'notification.completed');
-  }
-  return true;
+  return { notification, chunks, recipients, bulk, nextCursor };
 }

@@ -3,14 +3,12 @@ import type { ChunkSource } from '@pushmesh/contracts';
 /** The most devices that may be sent and not yet recorded, which is the most that a killed process repeats. */
 const WINDOW = 5000;
 
-/** No one app, provider or kind of send gets all of it, so that a stalled one cannot hold up the rest. */
-const sharesOf = ({ appId, provider, bulk }: ChunkSource): [key: string, limit: number][] => [
-  ['all', WINDOW],
+/** The rest is always there for small sends. */
+const BULK_WINDOW = 4500;
+/** A source grows only to this share of what the others leave, so stalled ones cannot take it all between them. */
+const SHARE = 0.7;
 
-  [`${bulk}`, WINDOW * 0.9],
-  [`${provider} ${bulk}`, WINDOW * 0.8],
-  [`${appId} ${provider} ${bulk}`, WINDOW * 0.7],
-];
+const keyOf = ({ appId, provider, bulk }: ChunkSource) => `${appId} ${provider} ${bulk}`;
 
 export interface Window {
   /** Waits for room, first come first served among those that fit. */
@@ -19,21 +17,27 @@ export interface Window {
 }
 
 export function createWindow(): Window {
-  const used = new Map<string, number>();
+  const held = new Map<string, number>();
+  const used = { all: 0, bulk: 0 };
   const waiting = new Set<{ source: ChunkSource; devices: number; resolve: () => void }>();
 
   function add(source: ChunkSource, devices: number) {
-    for (const [key] of sharesOf(source)) {
-      const total = (used.get(key) ?? 0) + devices;
-      if (total > 0) used.set(key, total);
-      else used.delete(key);
-    }
+    const total = (held.get(keyOf(source)) ?? 0) + devices;
+    if (total > 0) held.set(keyOf(source), total);
+    else held.delete(keyOf(source));
+    used.all += devices;
+    if (source.bulk) used.bulk += devices;
+  }
+
+  function fits(source: ChunkSource, devices: number) {
+    const free = Math.min(WINDOW - used.all, source.bulk ? BULK_WINDOW - used.bulk : Infinity);
+    const own = held.get(keyOf(source)) ?? 0;
+    return devices <= free && (own === 0 || own + devices <= SHARE * (free + own));
   }
 
   function admit() {
     for (const waiter of waiting) {
-      if (sharesOf(waiter.source).some(([key, limit]) => (used.get(key) ?? 0) + waiter.devices > limit))
-        continue;
+      if (!fits(waiter.source, waiter.devices)) continue;
       waiting.delete(waiter);
       add(waiter.source, waiter.devices);
       waiter.resolve();

@@ -3,22 +3,23 @@ import { payloadProblem } from '../limits.ts';
 import type { Problem } from '../provider.ts';
 import { composeMessage, personalize, textsOf, type Envelope } from './compose.ts';
 import { hasLiquid } from './liquid.ts';
+import { renderSome } from './time-limit.ts';
 
 const nobody = { id: '', language: null, externalUserId: null, tags: {} };
-const MAX_TRIAL_MS = 1000;
+const MAX_TRIAL_MS = 250;
 
 /** Tries each Liquid text on a device with no tags. */
-export function liquidProblem(content: Content): Problem | undefined {
+function liquidProblem(content: Content): Problem | undefined {
+  const texts = textsOf(content).filter(({ text }) => hasLiquid(text));
+  if (texts.length === 0) return undefined;
   const fill = personalize(content)(nobody);
   const deadline = performance.now() + MAX_TRIAL_MS;
-  for (const { field, text } of textsOf(content)) {
-    try {
-      fill(text);
-    } catch (error) {
-      return { field, problem: `${field}: Liquid error: ${(error as Error).message}` };
+  // Texts that there is no time for are left to fail when they are sent.
+  for (let done = 0; done < texts.length && performance.now() < deadline;) {
+    for (const result of renderSome(texts, done, ({ text }) => fill(text))) {
+      const { field } = texts[done++] as (typeof texts)[number];
+      if (result instanceof Error) return { field, problem: `${field}: Liquid error: ${result.message}` };
     }
-    if (hasLiquid(text) && performance.now() > deadline)
-      return { field, problem: 'The Liquid takes too long' };
   }
   return undefined;
 }

@@ -74,14 +74,17 @@ export function composeMessage(
 /** Returns the `fill` for a reader. Each text is parsed once, however many readers there are. */
 export function personalize(content: Content): (reader: Reader) => (text: string) => string {
   const renders = new Map<string, Render>();
+  // A device sets its own tags, so none may hide a variable of ours that the text uses. Otherwise the name is the tag's.
+  const uses = (name: string) =>
+    textsOf(content).some(({ text }) => text.includes(`${name}.`) || text.includes(`${name}[`));
+  const [usesUser, usesSubscription, usesMessage] = ['user', 'subscription', 'message'].map(uses);
   return (reader) => {
     const { id, language, externalUserId: external_id, tags } = reader;
     const variables = {
-      user: { external_id, language, tags },
-      subscription: { id, external_id, language },
       ...tags,
-      // After the tags: a device sets its own, and must not stand in for the sender's data.
-      message: { custom_data: content.custom_data },
+      ...(usesUser && { user: { external_id, language, tags } }),
+      ...(usesSubscription && { subscription: { id, external_id, language } }),
+      ...(usesMessage && { message: { custom_data: content.custom_data } }),
     };
     return (text) => {
       if (!hasLiquid(text)) return text;

@@ -10,7 +10,6 @@ const engine = new Liquid({
   relativeReference: false,
   ownPropertyOnly: true,
   strictFilters: true,
-  renderLimit: 50,
   memoryLimit: MAX_MEMORY,
   timezoneOffset: 0,
   locale: 'en-US',
@@ -32,21 +31,13 @@ export const hasLiquid = (text: string) => text.includes('{{') || text.includes(
 
 export type Render = (variables: object) => string;
 
-/** Throws if the text does not parse. The function that it returns throws past a limit of time or memory. */
+/** Throws if the text does not parse. What it returns throws past the memory limit; `renderSome` limits its time. */
 export function compileLiquid(text: string): Render {
   const template = engine.parse(text);
-  const render: Render = (variables) => {
+  return (variables) => {
     const output = engine.renderSync(template, variables) as string;
     if (output.length > MAX_MEMORY) throw new Error(`the text grows past ${MAX_MEMORY} characters`);
     // A filter such as `truncate` can cut a character in half.
     return output.slice(0, MAX_KEPT).toWellFormed();
-  };
-  return (variables) => {
-    try {
-      return render(variables);
-    } catch {
-      // The time limit also trips when the whole process was paused, which a second try survives.
-      return render(variables);
-    }
   };
 }

@@ -47,7 +47,7 @@ export function splitIntoChunks(plan: ChunkPlan, groups: (MemberGroup & { dueAt?
     const perSecond = throttlePerMinute ? Math.ceil(throttlePerMinute / 60) : Infinity;
     const size = leftOut ? CHUNK_DEVICES : Math.min(largestChunk(provider, plan.fcmMaxPerSecond), perSecond);
     const kind = leftOut
-      ? { bulk: true, outcome: `skipped:${leftOut}` }
+      ? { bulk: plan.bulk || seqs.length > CHUNK_DEVICES, outcome: `skipped:${leftOut}` }
       : // A throttled device is due only when its turn comes.
         { bulk: plan.bulk, dueAt, ttlSeconds: throttlePerMinute ? undefined : plan.ttlSeconds };
     for (let start = 0; start < seqs.length; start += size) {

@@ -8,6 +8,7 @@ import { addToCountersSql } from './counters.ts';
 export async function cancelUnsent(db: Queryable, id: string): Promise<void> {
   await db.$executeRaw`
     UPDATE notifications SET canceled_at = coalesce(canceled_at, now()), plan_cursor = NULL,
+      canceled_cursor = coalesce(canceled_cursor, plan_cursor),
       next_turn_at = '-infinity', updated_at = now()
     WHERE id = ${id}::uuid AND completed_at IS NULL`;
   await db.$executeRaw`

@@ -20,30 +20,59 @@ export interface UnplannedNotification {
   throttlePerMinute: number | null;
 }
 
-/** Those that have come least far are first, so that a small audience is not planned behind a large one. */
-export const findUnplanned = (db: Queryable, appId: string, lane: Lane) => db.$queryRaw<
-  UnplannedNotification[]
->`
-  SELECT id, app_id AS "appId", request_id AS "requestId", lane, audience, plan_cursor::float8 AS cursor,
-    recipients + skipped AS planned, coalesce(started_at, now()) AS "startedAt", send_after AS "sendAfter",
-    ttl_seconds AS "ttlSeconds", local_time_seconds AS "localTimeSeconds", throttle_per_minute AS "throttlePerMinute"
-  FROM notifications
-  WHERE plan_cursor IS NOT NULL AND send_after <= now() AND app_id = ${appId}::uuid AND lane = ${lane}
-  ORDER BY plan_cursor, send_after LIMIT 4`;
+/** About how many devices one round reads for the notifications that have not begun. */
+const ROUND_DEVICES = 40_000;
 
-/** Stores a page's chunks and moves the cursor. False if another replica, or a cancellation, came first. */
-export async function savePlannedPage(
-  db: Queryable,
-  notification: UnplannedNotification,
-  page: { chunks: NewChunk[]; recipients: number; bulk: boolean; nextCursor: number | null },
-): Promise<boolean> {
-  const advanced = await db.$queryRaw<unknown[]>`
-    WITH advanced AS (
-      UPDATE notifications SET plan_cursor = ${page.nextCursor}, recipients = recipients + ${page.recipients},
-        bulk = bulk OR ${page.bulk}, started_at = ${notification.startedAt}, updated_at = now()
-      WHERE id = ${notification.id}::uuid AND plan_cursor = ${notification.cursor}
-      RETURNING id
-    ), chunked AS (${insertChunksSql(asJson(page.chunks), Prisma.sql`SELECT id FROM advanced`)})
+/** A few that have begun, those least far first, and a round's worth of new ones: neither waits for the others. */
+export function findUnplanned(db: Queryable, appId: string, lane: Lane) {
+  const unplanned = Prisma.sql`FROM notifications WHERE app_id = ${appId}::uuid AND lane = ${lane}`;
+  return db.$queryRaw<UnplannedNotification[]>`
+    WITH fresh AS (
+      SELECT id, send_after, CASE WHEN target ->> 'target' IN ('segments', 'filters') THEN 20000
+        ELSE greatest(estimate, pg_column_size(audience) / 10) END AS devices
+      ${unplanned} AND plan_cursor = 0 AND send_after <= now() ORDER BY send_after LIMIT 500
+    ), chosen AS (
+      SELECT id FROM (SELECT id, sum(devices) OVER (ORDER BY send_after, id) - devices AS before FROM fresh) running
+      WHERE before < ${ROUND_DEVICES}
+      UNION ALL (SELECT id ${unplanned} AND plan_cursor > 0 ORDER BY plan_cursor LIMIT 2)
+    )
+    SELECT id, app_id AS "appId", request_id AS "requestId", lane, audience, plan_cursor::float8 AS cursor,
+      recipients + skipped AS planned, coalesce(started_at, now()) AS "startedAt", send_after AS "sendAfter",
+      ttl_seconds AS "ttlSeconds", local_time_seconds AS "localTimeSeconds", throttle_per_minute AS "throttlePerMinute"
+    FROM notifications WHERE id = ANY (ARRAY(SELECT id FROM chosen))`;
+}
+
+export interface PlannedPage {
+  notification: UnplannedNotification;
+  chunks: NewChunk[];
+  recipients: number;
+  bulk: boolean;
+  nextCursor: number | null;
+}
+
+/** Stores each page's chunks and moves its cursor. Leaves out those where another replica, or a cancellation, came first. */
+export async function savePlannedPages(db: Queryable, pages: PlannedPage[]): Promise<PlannedPage[]> {
+  const moves = pages.map(({ notification: { id, cursor, startedAt }, recipients, bulk, nextCursor }) => ({
+    id,
+    cursor,
+    startedAt,
+    recipients,
+    bulk,
+    nextCursor,
+  }));
+  const advanced = await db.$queryRaw<{ id: string }[]>`
+    WITH move AS (
+      SELECT * FROM json_to_recordset(${asJson(moves)})
+        AS (id uuid, cursor bigint, "startedAt" timestamptz, recipients int, bulk boolean, "nextCursor" bigint)
+    ), advanced AS (
+      UPDATE notifications n SET plan_cursor = "nextCursor", recipients = n.recipients + move.recipients,
+        bulk = n.bulk OR move.bulk, started_at = "startedAt", updated_at = now()
+      FROM move WHERE n.id = move.id AND plan_cursor = cursor AND n.id = ANY (ARRAY(
+        SELECT id FROM notifications WHERE id = ANY (ARRAY(SELECT id FROM move)) ORDER BY id FOR NO KEY UPDATE
+      ))
+      RETURNING n.id
+    ), chunked AS (${insertChunksSql(asJson(pages.flatMap((page) => page.chunks)), Prisma.sql`SELECT id FROM advanced`)})
     SELECT id FROM advanced`;
-  return advanced.length > 0;
+  const ids = new Set(advanced.map(({ id }) => id));
+  return pages.filter(({ notification }) => ids.has(notification.id));
 }
