@@ -1,13 +1,15 @@
 import { createVapidKeys } from '@pushmesh/providers';
 import { startNetwork } from '../sdk/support.ts';
-import { createApp, eventually, send, settled, to, waitFor } from '../support/index.ts';
+import { createApp, deliveryOf, eventually, send, settled, to, waitFor } from '../support/index.ts';
 import { startSite, subscriber, visit } from './support.ts';
 
 const deviceOf = async (app, { id }) => (await app.get(`/players/${id}`)).body;
 
 async function pushTo(app, visitor, fields = {}) {
   const id = await send(app, { ...to(visitor), ...fields });
+  await visitor.expectShowing();
   await visitor.deliver(await visitor.payloadOf(id));
+  await waitFor(async () => (await deliveryOf(app, id, visitor)).received_at);
   await waitFor(async () => (await visitor.notifications()).some(({ tag }) => tag === id));
   return id;
 }

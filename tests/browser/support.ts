@@ -75,6 +75,18 @@ export async function visit(app, url, options = {}) {
         registrationId: await registrationId(),
         data: JSON.stringify(payload),
       }),
+    /** Chromium forgets a notification that is listed before it is on screen, so listing has to wait for the next. */
+    expectShowing: async () =>
+      (await worker()).evaluate(() => {
+        self.showing = new Promise((resolve) => {
+          registration.showNotification = (...args) => {
+            delete registration.showNotification;
+            const shown = registration.showNotification(...args);
+            resolve(shown);
+            return shown;
+          };
+        });
+      }),
     /** Takes the page offline and back. Playwright's own switch would wait for a stopped worker. */
     reconnect: async () => {
       await devtools.send('Network.enable');
@@ -93,12 +105,14 @@ export async function visit(app, url, options = {}) {
       }),
     notifications: async () =>
       (await worker()).evaluate(async () =>
-        (await registration.getNotifications()).map(({ title, body, tag, actions }) => ({
-          title,
-          body,
-          tag,
-          actions: actions.map((each) => each.title),
-        })),
+        (await (self.showing ?? Promise.resolve()).then(() => registration.getNotifications())).map(
+          ({ title, body, tag, actions }) => ({
+            title,
+            body,
+            tag,
+            actions: actions.map((each) => each.title),
+          }),
+        ),
       ),
     /** No tool can click a system notification, so the event is made here. Returns what the worker opened. */
     click: async (action = '') =>

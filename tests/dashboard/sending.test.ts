@@ -80,8 +80,12 @@ test('in webhook mode the dashboard still shows everything, and a lost answer do
   await compose(page, 'Hello');
   await button(page, 'Review and send').click();
   await button(page, 'Send to 2 devices').waitFor();
-  const loseAnswer = (route) => route.fetch().then(() => route.abort());
-  await page.route('**/api/v1/notifications?*', loseAnswer, { times: 1 });
+  // The live count calls the same route, as a dry run.
+  let lost = 0;
+  await page.route('**/api/v1/notifications?*', (route) => {
+    const body = route.request().postDataJSON();
+    return body && !body.dry_run && lost++ === 0 ? route.fetch().then(() => route.abort()) : route.continue();
+  });
   await button(page, 'Send to 2 devices').click();
   await see(page, 'The server cannot be reached');
   await button(page, 'Send to 2 devices').click();
