@@ -19,6 +19,7 @@ export * from './devices/device.ts';
 export * from './devices/privacy.ts';
 export * from './devices/erase.ts';
 export * from './devices/export.ts';
+export * from './devices/import.ts';
 export * from './devices/read.ts';
 export * from './devices/rule-sql.ts';
 export * from './devices/segments.ts';

@@ -1,5 +1,5 @@
 import { importPlayers, type ImportAnswer } from '@pushmesh/contracts';
-import { changeDevices, rehearsed, type DeviceChange } from '@pushmesh/store';
+import { importDevices, rehearsed, type DeviceChange } from '@pushmesh/store';
 import type { Context } from '../context.ts';
 import type { Router } from '../http/router.ts';
 import { announceDeviceChange, writerOf } from '../players/writer.ts';
@@ -18,9 +18,7 @@ export function addImportRoute(router: Router, context: Context): void {
         ? { appId: app.id, decide: () => ({ result: row }) }
         : importChange(row, options);
     });
-    const results = await changeDevices(context.db, body.dry_run ? changes.map(rehearsed) : changes, {
-      findRetired: true,
-    });
+    const results = await importDevices(context.db, body.dry_run ? changes.map(rehearsed) : changes);
     announceDeviceChange(context, app);
 
     const answer: ImportAnswer = { created: 0, updated: 0, unchanged: 0, notes: [] };

@@ -1,4 +1,4 @@
-import { MAX_BULK_PLAYERS, type ImportColumn } from '@pushmesh/contracts';
+import type { ImportColumn } from '@pushmesh/contracts';
 import { MAX_ROW_BYTES } from './lines.ts';
 import { TOO_LARGE, type Row } from './rows.ts';
 
@@ -11,6 +11,7 @@ export interface Batch {
   keys: Set<string>;
 }
 
+const BATCH_ROWS = 1000;
 /** Half of what the api takes, as nginx passes no more by default. A larger row goes alone. */
 const BATCH_BYTES = 1_000_000;
 
@@ -28,7 +29,7 @@ export async function* inBatches(
       const json = 'cells' in row ? JSON.stringify(row.cells) : '';
       const size = Math.max(Buffer.byteLength(json) + 1, row.raw.length);
       const count = batch.sent.length + batch.unreadable.length;
-      if (count === MAX_BULK_PLAYERS || (count > 0 && bytes + size > BATCH_BYTES)) {
+      if (count === BATCH_ROWS || (count > 0 && bytes + size > BATCH_BYTES)) {
         yield batch;
         [batch, bytes] = [newBatch(), 0];
       }

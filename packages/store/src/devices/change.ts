@@ -1,6 +1,7 @@
-import { asArray, asJson, type Database, type Queryable } from '../database.ts';
+import type { Database } from '../database.ts';
 import { isUniqueViolation } from '../errors.ts';
-import { deviceSql, type Device, type DeviceDraft } from './device.ts';
+import type { Device, DeviceDraft } from './device.ts';
+import { insertDevices, readDevices, readRetired, updateDevices } from './statements.ts';
 
 export interface FoundDevices {
   byId?: DeviceDraft;
@@ -130,65 +131,23 @@ async function runRound<Result>(
   const { created = [], updated = [] } = Object.groupBy(changed, (slot) =>
     slot.stored ? 'updated' : 'created',
   );
-  const written = new Set([
-    ...(await insertDevices(db, created)),
-    ...(await updateDevices(db, updated).catch(noneIfTaken)),
-  ]);
-  const lost = [...changed].filter((slot) => !written.has(slot.draft.tokenKey));
+  const taken = await insertDevices(
+    db,
+    created.map((slot) => slot.draft),
+  );
+  const written = new Set(await updateDevices(db, updated).catch(noneIfTaken));
+  const lost = [
+    ...created.filter((slot) => taken.has(slot.draft)),
+    ...updated.filter((slot) => !written.has(slot.draft.tokenKey)),
+  ];
   for (const [slot, holder] of displaced) if (!(await moveToken(db, slot, holder))) lost.push(slot);
   return [...deferred, ...lost.flatMap((slot) => slot.changes)];
-}
-
-function readDevices(db: Queryable, changes: DeviceChange<unknown>[]) {
-  const present = (field: 'id' | 'tokenKey') =>
-    asArray(
-      changes.flatMap((change) => change[field] ?? []),
-      'uuid',
-    );
-  return db.$queryRaw<Device[]>`
-    SELECT ${deviceSql.select} FROM devices
-    WHERE token_key = ANY (${present('tokenKey')}) OR id = ANY (${present('id')})`;
-}
-
-async function readRetired(db: Queryable, tokenKeys: string[]): Promise<Set<string | undefined>> {
-  if (tokenKeys.length === 0) return new Set();
-  const rows = await db.$queryRaw<{ key: string }[]>`
-    SELECT token_key AS key FROM retired_tokens WHERE token_key = ANY (${asArray(tokenKeys, 'uuid')})`;
-  return new Set(rows.map((row) => row.key));
 }
 
 /** Someone else gave a device's new id to another one first. */
 function noneIfTaken(error: unknown): string[] {
   if (isUniqueViolation(error)) return [];
   throw error;
-}
-
-/** Both writes take their rows in a fixed order, or two replicas could deadlock. They return token keys. */
-async function insertDevices(db: Queryable, slots: Slot[]): Promise<string[]> {
-  if (slots.length === 0) return [];
-  const drafts = slots.map((slot) => slot.draft).sort((a, b) => (a.tokenKey < b.tokenKey ? -1 : 1));
-  const rows = await db.$queryRaw<{ key: string }[]>`
-    INSERT INTO devices (${deviceSql.columns})
-    SELECT ${deviceSql.draftValues} FROM json_to_recordset(${asJson(drafts)}) AS draft (${deviceSql.draft})
-    ON CONFLICT DO NOTHING RETURNING token_key AS key`;
-  return rows.map((row) => row.key);
-}
-
-async function updateDevices(db: Queryable, slots: Slot[]): Promise<string[]> {
-  if (slots.length === 0) return [];
-  const drafts = slots.map(({ draft, stored }) => ({ ...draft, seq: stored?.seq, version: stored?.version }));
-  const rows = await db.$queryRaw<{ key: string }[]>`
-    WITH draft AS (
-      SELECT * FROM json_to_recordset(${asJson(drafts)}) AS draft (seq bigint, version integer, ${deviceSql.draft})
-    ), locked AS (
-      SELECT seq FROM devices WHERE seq = ANY (ARRAY(SELECT seq FROM draft)) ORDER BY seq FOR NO KEY UPDATE
-    )
-    UPDATE devices SET (${deviceSql.columns}) = (${deviceSql.draftValues}),
-      version = devices.version + 1, updated_at = now()
-    FROM draft
-    WHERE devices.seq = ANY (ARRAY(SELECT seq FROM locked)) AND devices.seq = draft.seq AND devices.version = draft.version
-    RETURNING token_key AS key`;
-  return rows.map((row) => row.key);
 }
 
 class LostRace extends Error {}

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { DeviceType, ProviderName } from '@pushmesh/contracts';
+import type { ColumnType } from '../as-rows.ts';
 import { Prisma, type Device as DeviceRow } from '../generated/client.ts';
 
 export interface Device extends Omit<DeviceRow, 'seq' | 'tags' | 'provider' | 'deviceType' | 'source'> {
@@ -11,7 +12,7 @@ export interface Device extends Omit<DeviceRow, 'seq' | 'tags' | 'provider' | 'd
 }
 
 /** The columns that a change writes, with their types. The database keeps the others. */
-const writtenTypes = {
+export const writtenTypes = {
   id: 'uuid',
   appId: 'uuid',
   tokenKey: 'uuid',
@@ -46,7 +47,7 @@ const writtenTypes = {
   sdkVersion: 'text',
   sdkRevision: 'text',
   testType: 'integer',
-} satisfies Partial<Record<keyof Device, string>>;
+} satisfies Partial<Record<keyof Device, ColumnType>>;
 
 type Written = keyof typeof writtenTypes;
 type Nullable = { [Field in Written]: null extends Device[Field] ? Field : never }[Written];
@@ -61,8 +62,6 @@ const list = (each: (field: Written) => string) => Prisma.raw(written.map(each).
 export const deviceSql = {
   /** Selects a `Device`. */
   select: Prisma.sql`seq::float8, version, subscribed, updated_at AS "updatedAt", ${list((field) => `${columnOf(field)} AS "${field}"`)}`,
-  /** Describes a `DeviceDraft` to `json_to_recordset`. */
-  draft: list((field) => `"${field}" ${writtenTypes[field]}`),
   columns: list(columnOf),
   draftValues: list((field) => `draft."${field}"`),
 };
