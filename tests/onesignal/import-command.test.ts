@@ -187,3 +187,12 @@ test('passing trouble is retried, and an interrupted import ends as an unbroken 
   expect((await runImport(whole, file)).counts).toEqual({ unchanged: 4099, duplicate: 1 });
   expect(await versionsOf(whole)).toEqual(versions);
 });
+
+test('spaces around a value are kept, unless the header shows them to be padding', async () => {
+  const app = await createApp();
+  await Promise.all([
+    runImport(app, 'identifier,device_type,external_user_id\naa,0, ana\n'),
+    runImport(app, 'identifier, device_type, external_user_id\nbb, 0, bea\n'),
+  ]);
+  expect((await devicesOf(app)).map((device) => device.external_user_id)).toEqual([' ana', 'bea']);
+});

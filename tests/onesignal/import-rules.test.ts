@@ -208,3 +208,61 @@ test('one request may give a device a hundred tokens, or a token a hundred ids',
   );
   expect((await app.get('/players')).body.total_count).toBe(2);
 });
+
+test('numbers and times are read as spreadsheets write them, and refused where they could be two', async () => {
+  const app = await createApp();
+  const rows = [
+    ['-10,800', '2024/05/02 10:00:00'],
+    ['−10.800', '2.5.24 10:00'],
+    ['(10 800)', '45414.4166666667'],
+    ['10800-', '1714644000000'],
+    ['-10800.0', '2024-05-02T07:00:00-03:00'],
+    ['-10800', '2024-05-02 10:00:00 UTC'],
+    ['3.000', '1714644000'],
+    ['1.5', '1714644000'],
+    ['0', '05/02/2024'],
+  ].map(([timezone, last_active]) => exported({ timezone, last_active }));
+
+  expect((await importRows(app, rows)).notes.map(({ index }) => index)).toEqual([6, 7, 8]);
+  for (const row of rows.slice(0, 6))
+    expect(await playerOf(app, row)).toMatchObject({ timezone: -10_800, last_active: 1_714_644_000 });
+});
+
+test('known and retired devices are found among many new ones', async () => {
+  const app = await createApp();
+  const [known, moved, deleted] = [exported(), exported(), exported()];
+  await importRows(app, [known, moved, deleted]);
+  await app.delete(`/players/${deleted.id}`);
+
+  const fresh = Array.from({ length: 30 }, () => exported());
+  const rows = [
+    ...fresh,
+    { ...known, invalid_identifier: 't' },
+    { ...moved, identifier: newToken(), ...later },
+    deleted,
+  ];
+  expect(await importRows(app, rows)).toMatchObject({
+    created: 30,
+    updated: 2,
+    notes: [{ index: 32, outcome: 'skipped' }],
+  });
+});
+
+test('any text is stored as it is', async () => {
+  const app = await createApp();
+  const text = fc.oneof(
+    fc.string({ unit: fc.constantFrom('"', '\\', ',', '{', '}', ' ', 'NULL', '$', '\n', '\x01', 'é', '😀') }),
+    fc.string({ unit: 'grapheme' }),
+  );
+  const texts = fc
+    .sample(text, { seed: 4, numRuns: 200 })
+    .filter((each) => each.trim() && !each.startsWith("'"));
+  const rows = [...texts, 'NULL'].map((each) =>
+    exported({ device_model: each, tags: JSON.stringify({ [`key ${each}`]: each }) }),
+  );
+  await importRows(app, rows);
+  const stored = new Map((await devicesOf(app)).map(({ id, model, tags }) => [id, [model, tags]]));
+  expect(rows.map(({ id }) => stored.get(id))).toEqual(
+    rows.map((row) => [row.device_model, JSON.parse(row.tags)]),
+  );
+});

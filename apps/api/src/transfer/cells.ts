@@ -16,9 +16,13 @@ const readName: CellReader = (cell, column, request) => {
   return readText(cell, column, request);
 };
 
-/** pandas writes a column of whole numbers that has gaps as 3.0. */
-const readInteger: CellReader = (cell) =>
-  /^[+-]?\d{1,15}(\.0{1,2})?$/.test(cell.trim()) ? Number(cell) : cell;
+/** Also as pandas (3.0) and spreadsheets (−2, (2), 2-, 10,800) write one. 3.000 could be two numbers, and is refused. */
+const readInteger: CellReader = (cell) => {
+  if (/^-?\d{1,15}$/.test(cell)) return Number(cell);
+  const text = cell.trim().replace(/^−(.*)|^\((.*)\)$|^(.*)-$/, '-$1$2$3');
+  if (/^[+-]?\d{1,15}([.,]00?)?$/.test(text)) return parseInt(text);
+  return /^-?\d{1,3}(?![.,]000$)([.,\s'’]\d{3})+$/.test(text) ? Number(text.replace(/[^\d-]/g, '')) : cell;
+};
 
 const flags = new Map([
   ...['t', 'true', 'yes', 'y', '1'].map((word) => [word, true] as const),
@@ -31,17 +35,24 @@ const readFlag: CellReader = (cell, column) => {
   return flag;
 };
 
+/** Spreadsheets count days from 30 December 1899. */
+const SPREADSHEET_DAYS_TO_1970 = 25_569;
+
 const readTime: CellReader = (cell, column, { date_order }) => {
   const text = cell.trim();
+  if (text[4] === '-') return text;
   if (/^\d{13}$/.test(text)) return Number(text) / 1000;
-  const [, first, second, year = '', clock] =
-    /^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(,? .+)?$/.exec(text) ?? [];
-  if (!first) return text;
+  if (/^[45]\d{4}(\.\d+)?$/.test(text)) return Math.round((Number(text) - SPREADSHEET_DAYS_TO_1970) * 86_400);
+
+  const [, first, mark, second, third, clock = ' 0:00'] =
+    /^(\d+)([/.-])(\d+)\2(\d+)(,? .+)?$/.exec(text) ?? [];
+  if (!first || !third) return text;
+  if (first.length === 4) return `${first}-${second}-${third}${clock}`;
   // Also where this one date could be read only one way: the file's other dates may not.
-  if (!date_order)
+  if (!date_order && mark !== '.')
     throw refuse(column, cell, 'does not say if the day or the month is first; give --date-order dmy or mdy');
   const [month, day] = date_order === 'mdy' ? [first, second] : [second, first];
-  return `${year.padStart(4, '20')}-${month}-${day}${clock ?? ' 0:00'}`;
+  return `${third.padStart(4, '20')}-${month}-${day}${clock}`;
 };
 
 const isText = (value: unknown) => typeof value === 'string';

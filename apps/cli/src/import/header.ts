@@ -5,6 +5,8 @@ import Papa from 'papaparse';
 export interface Header {
   delimiter: string;
   width: number;
+  /** Spaces stand around the separators. In any other file they belong to the values. */
+  padded: boolean;
   /** The columns that are imported, and where each stands in a row. */
   columns: ImportColumn[];
   positions: number[];
@@ -32,6 +34,7 @@ export function readHeader(line: string): Header | undefined {
     return {
       delimiter,
       width: names.length,
+      padded: names.slice(1).every((name) => name !== name.trim()),
       columns,
       positions: columns.map((column) => found.indexOf(column)),
       ignored: names.filter((name, index) => name.trim() && !found[index]),

@@ -25,7 +25,7 @@ function decode(raw: string): string | undefined {
 }
 
 /** Parses row by row: over the whole stream, one unclosed quote would swallow the rows after it. */
-function createRowReader({ delimiter, width, positions }: Header) {
+function createRowReader({ delimiter, width, padded, positions }: Header) {
   const parser = new Papa.Parser({ delimiter });
 
   function parse(raw: string): string[] | string {
@@ -56,7 +56,7 @@ function createRowReader({ delimiter, width, positions }: Header) {
     }
 
     if (typeof cells === 'string') return [{ line, raw, problem: cells }, taken];
-    const all = cells;
+    const all = padded ? cells.map((cell) => cell.trim()) : cells;
     const filled = all.findLastIndex((cell) => cell.trim()) + 1;
     if (filled === 0) return [undefined, taken];
     // A short row may have been cut off just before its opt-out.
