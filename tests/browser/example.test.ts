@@ -25,6 +25,7 @@ test('on the example page a person subscribes, gets a push and sees its receipt,
   await page.locator('#accepted.done').waitFor();
   expect(await page.locator('.done').count()).toBe(1);
 
+  await visitor.expectShowing();
   await visitor.deliver(await visitor.payloadOf((await (await sent).json()).id));
   await page.locator('#received.done').waitFor();
   await waitFor(async () => (await visitor.notifications()).length > 0);
