@@ -140,12 +140,15 @@ BEGIN
     ELSIF TG_OP = 'UPDATE' THEN
       INSERT INTO events (app_id, type, device_id, data)
       SELECT listener.app_id, CASE WHEN subscribed THEN 'player.subscribed' ELSE 'player.unsubscribed' END, id,
-        CASE WHEN dead THEN '{"reason":"dead_token"}' WHEN NOT subscribed THEN '{"reason":"opted_out"}' END::json
+        CASE WHEN NOT remains THEN '{"reason":"deleted"}' WHEN dead THEN '{"reason":"dead_token"}'
+          WHEN NOT subscribed THEN '{"reason":"opted_out"}' END::json
       FROM (
-        SELECT id, bool_or(subscribed AND after) AS subscribed, bool_or(dead AND after) AS dead FROM (
+        SELECT id, bool_or(subscribed AND after) AS subscribed, bool_or(dead AND after) AS dead, bool_or(after) AS remains FROM (
           SELECT app_id, id, subscribed, dead_at IS NOT NULL AS dead, true AS after FROM changed_rows
           UNION ALL SELECT app_id, id, subscribed, false, false FROM old_rows
-        ) versions WHERE app_id = listener.app_id GROUP BY id HAVING bool_or(subscribed) <> bool_and(subscribed)
+        ) versions WHERE app_id = listener.app_id
+        -- An import can change a device's id, which ends one player and begins another.
+        GROUP BY id HAVING bool_or(subscribed AND after) <> bool_or(subscribed AND NOT after)
       ) flipped WHERE CASE WHEN subscribed THEN listener.joins ELSE listener.leaves END;
     END IF;
   END LOOP;

@@ -4,7 +4,7 @@ import type { AttemptView } from '@pushmesh/contracts';
 import { retryAfterMs } from '@pushmesh/runtime';
 import got, { type Response } from 'got';
 import { hostOf, isReachable, type AddressRange } from './addresses.ts';
-import type { SignedRequest } from './request.ts';
+import { withoutUserIds, type SignedRequest } from './request.ts';
 import { createResolve } from './resolve.ts';
 
 const DEADLINE_MS = 10_000;
@@ -144,7 +144,7 @@ function answered(startedAt: number, { statusCode: status, headers }: Response, 
   const response = Buffer.concat(chunks).toString('utf8', 0, MAX_RESPONSE_BYTES).replaceAll('\0', '\uFFFD');
   const error = status >= 300 && status < 400 ? 'Redirects are not followed' : null;
   return {
-    view: { ...timesSince(startedAt), outcome, status, error, response },
+    view: { ...timesSince(startedAt), outcome, status, error, response: withoutUserIds(response) },
     retryAfterMs: retryAfterMs(headers['retry-after'], Date.now()),
   };
 }

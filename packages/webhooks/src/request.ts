@@ -37,9 +37,13 @@ export function signedRequest(
   return { url: recipient.url, headers: signedHeaders(recipient, { id, type, body }, now), body };
 }
 
+/** The log outlives a login, and an erasure could no longer find what a device said under its last user. */
+export const withoutUserIds = (text: string) =>
+  text.replace(/("external_user_id": ?)"(?:[^"\\]|\\.?)*"?/g, '$1"(not logged)"');
+
 export const requestView = ({ url, headers, body }: SignedRequest): RequestView => ({
   url,
   headers,
-  body: body.toString('utf8', 0, MAX_LOGGED_BYTES),
+  body: withoutUserIds(body.toString('utf8', 0, MAX_LOGGED_BYTES)),
   truncated: body.length > MAX_LOGGED_BYTES,
 });

@@ -17,15 +17,21 @@ export function createResolve(
   nameServers = new Resolver({ timeout: 1000, tries: 3 }),
   systemLookup: Resolve = (hostname) => lookup(hostname, { all: true }),
 ): Resolve {
-  const ask = (hostname: string, type: 'A' | 'AAAA') =>
-    nameServers.resolve(hostname, type).catch((error: NodeJS.ErrnoException) => {
-      if (error.code === 'ETIMEOUT') throw error;
-    });
+  /** Undefined if the name servers say nothing at all. */
+  const ask = (hostname: string, family: 4 | 6) =>
+    nameServers.resolve(hostname, family === 4 ? 'A' : 'AAAA').then(
+      (addresses) => (addresses as string[]).map((address) => ({ address, family })),
+      (error: NodeJS.ErrnoException) => (error.code === 'ETIMEOUT' ? undefined : []),
+    );
 
   async function resolve(hostname: string) {
     if (/(^|\.)localhost\.?$/.test(hostname)) return LOOPBACK;
-    await Promise.all([ask(hostname, 'A'), ask(hostname, 'AAAA')]);
-    return systemLookup(hostname);
+    const [v4, v6] = await Promise.all([ask(hostname, 4), ask(hostname, 6)]);
+    if (v4 && v6) return systemLookup(hostname);
+    // Some name servers drop one kind of query, for which the system would wait too.
+    const answered = v4 ?? v6 ?? [];
+    if (answered.length > 0) return answered;
+    throw Object.assign(new Error(`The name servers of ${hostname} do not answer`), { code: 'ETIMEOUT' });
   }
 
   // Connections that open together share one lookup.

@@ -2,18 +2,22 @@ import { createHmac } from 'node:crypto';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { downloadPlayers, everyone, exportPlayers, NEEDS_GUARD, fullPath } from '@pushmesh/contracts';
-import { walkDevices, type App, type Database, type Device } from '@pushmesh/store';
+import { findKeys, findOperator, walkDevices, type App, type Database, type Device } from '@pushmesh/store';
 import Papa from 'papaparse';
 import type { Context } from '../context.ts';
 import { sameSecret } from '../http/caller.ts';
 import { ApiError } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
 import { readSegments } from '../notifications/target.ts';
+import { roleIn } from '../operators/rights.ts';
 import { cellsOf, columns } from './columns.ts';
 
 /** No file is stored. The link holds this, signed, and any replica reads the devices as it is downloaded. */
 interface Export {
   expiresAt: number;
+  /** The link works only while whoever asked for it could ask again. */
+  keyId?: string;
+  operatorId?: string;
   activeSince?: number;
   segment?: string;
   subscribedOnly: boolean;
@@ -38,13 +42,21 @@ async function* csvOf(batches: AsyncIterable<Device[]>, { activeSince = -Infinit
   }
 }
 
+async function makerRemains(db: Database, app: App, { keyId, operatorId }: Export): Promise<boolean> {
+  if (!operatorId) return (await findKeys(db, app.id)).some(({ id }) => id === keyId);
+  const operator = await findOperator(db, { id: operatorId });
+  return operator !== undefined && roleIn(operator, app.id) !== undefined;
+}
+
 const newLinkHint = 'Get a new link from POST /api/v1/players/csv_export.';
 
 export function addExportRoutes(router: Router, { db, apps }: Context): void {
-  router(exportPlayers, async ({ app, body, request }) => {
+  router(exportPlayers, async ({ app, body, request, caller }) => {
     await ruleOf(db, app, body.segment_name);
     const wanted: Export = {
       expiresAt: Date.now() + body.expires_in * 1000,
+      keyId: caller.kind === 'key' ? caller.keyId : undefined,
+      operatorId: caller.kind === 'operator' ? caller.operator.id : undefined,
       activeSince: body.last_active_since?.getTime(),
       segment: body.segment_name,
       subscribedOnly: Boolean(body.segment_name) && !body.include_unsubscribed,
@@ -62,8 +74,13 @@ export function addExportRoutes(router: Router, { db, apps }: Context): void {
       throw new ApiError(403, 'invalid_link', "The link's signature is wrong", newLinkHint);
     const wanted = JSON.parse(Buffer.from(query.export, 'base64url').toString()) as Export;
     // Not 403 or 404, which OneSignal's users take for "not ready yet", and poll.
-    if (wanted.expiresAt <= Date.now())
-      throw new ApiError(410, 'link_expired', 'The link has expired', newLinkHint);
+    if (wanted.expiresAt <= Date.now() || !(await makerRemains(db, app, wanted)))
+      throw new ApiError(
+        410,
+        'link_expired',
+        'The link has expired, or its maker has lost access',
+        newLinkHint,
+      );
 
     const include = await ruleOf(db, app, wanted.segment);
     response.attachment('players.csv.gz').setHeader('Cache-Control', 'no-store');

@@ -56,7 +56,7 @@ export function addConfirmationRoutes(router: Router, context: Context, endpoint
   }
 
   router(setConfirmations, async ({ app, body: { modo, url }, caller }) => {
-    if (url) requireSight(caller, confirmationTypes);
+    if (url || modo === 'webhook') requireSight(caller, confirmationTypes);
     const fresh = typeof url === 'string' ? await newDestination(app, url) : undefined;
     const mode = modo ? modes[modo] : undefined;
     const saved = await saveConfirmations(db, app.id, { mode, destination: fresh?.destination });

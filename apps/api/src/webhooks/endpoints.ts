@@ -30,6 +30,13 @@ export function createEndpoints({ db, vault, settings, queues }: Context) {
   return {
     find: async (app: App, id: string) => found(await findEndpoint(db, app.id, id)),
 
+    /** For a call that makes events flow. */
+    async findToDirect(app: App, caller: Caller, id: string) {
+      const endpoint = found(await findEndpoint(db, app.id, id));
+      requireSight(caller, endpoint.eventTypes);
+      return endpoint;
+    },
+
     async checkUrl(app: App, url: string): Promise<string> {
       const fault = await client.findFault(url, app.sandbox);
       if (!fault) return url.trim();

@@ -26,8 +26,8 @@ export function addOperationRoutes(
     subscriptionView(db, await endpoints.enable(await endpoints.find(app, params.id))),
   );
 
-  router(routes.replay, async ({ app, params, body }) => {
-    const { id } = await endpoints.find(app, params.id);
+  router(routes.replay, async ({ app, params, body, caller }) => {
+    const { id } = await endpoints.findToDirect(app, caller, params.id);
     if (body.since && body.until && body.since > body.until)
       throw invalidField('until', 'until: is before since');
     const replayed = await replayDeliveries(db, id, body);
@@ -40,13 +40,18 @@ export function addOperationRoutes(
     const deliveries = await findWebhookDeliveries(db, id, { ...query, limit: query.limit + 1 });
     const shown = deliveries.map((delivery) => {
       const types = delivery.events.map(({ type }) => type);
-      return maySee(caller, types) ? delivery : withoutBodies(delivery);
+      // These bodies hold a notification's text. A key that may subscribe could get them anyway.
+      const hidesText =
+        caller.kind === 'key' &&
+        types.some((type) => /^(notification|delivery)\./.test(type)) &&
+        !caller.scopes.some((scope) => scope === 'notifications:read' || scope === 'webhooks:write');
+      return maySee(caller, types) && !hidesText ? delivery : withoutBodies(delivery);
     });
     return pageOf(shown, query.limit);
   });
 
-  router(routes.resend, async ({ app, params }) => {
-    const { id } = await endpoints.find(app, params.id);
+  router(routes.resend, async ({ app, params, caller }) => {
+    const { id } = await endpoints.findToDirect(app, caller, params.id);
     if (!(await resendDelivery(db, id, params.delivery_id))) throw notFound('delivery');
     queues.wakeEndpoint(id);
     return { success: true };

@@ -119,8 +119,9 @@ export function addSubscriptionRoutes(
     return { success: true };
   });
 
-  router(routes.rotateSecret, async ({ app, params }) => {
-    const { id, format } = await findSubscription(app, params.id);
+  router(routes.rotateSecret, async ({ app, params, caller }) => {
+    const { id, format, eventTypes } = await findSubscription(app, params.id);
+    requireSight(caller, eventTypes);
     const { secret, stored } = endpoints.makeSecret(format);
     const changed = await changeEndpoint(db, id, ({ secrets }) => ({
       secrets: rotated(format, secrets, stored, Date.now()),

@@ -10,19 +10,21 @@ export async function eraseUser(db: Database, appId: string, userId: string): Pr
   const scrubbed =
     (await scrubAudiences(db, appId, userId, deviceIds)) + (await scrubAnswers(db, appId, userId, deviceIds));
 
-  return db.$transaction(async (tx) => {
+  const deleteEvents = (from: Queryable, ids: string[]) => from.$executeRaw`
+    DELETE FROM events WHERE app_id = ${appId}::uuid AND device_id = ANY (${asArray(ids, 'uuid')})`;
+  const deletedIds = await db.$transaction(async (tx) => {
     const deleted = await tx.$queryRaw<{ id: string }[]>`
       DELETE FROM devices WHERE seq = ANY (ARRAY(
         SELECT seq FROM devices WHERE external_user_id = ${userId} AND app_id = ${appId}::uuid ORDER BY seq FOR UPDATE
       )) RETURNING id`;
+    const ids = deleted.map(({ id }) => id);
     // A statement of its own, so that it also sees the events that the deletion has just made.
-    await tx.$executeRaw`
-      DELETE FROM events WHERE app_id = ${appId}::uuid AND device_id = ANY (${asArray(
-        deleted.map(({ id }) => id),
-        'uuid',
-      )})`;
-    return deleted.length + scrubbed > 0;
+    await deleteEvents(tx, ids);
+    return ids;
   });
+  // Receipts take no lock on their device, so they still found it until the commit.
+  if (deletedIds.length > 0) await deleteEvents(db, deletedIds);
+  return deletedIds.length + scrubbed > 0;
 }
 
 /** A notification keeps its audience until it is complete: while it is to be planned, or has chunks to send. */

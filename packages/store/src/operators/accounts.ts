@@ -53,7 +53,9 @@ export async function replacePassword(
   passwordHash: string | null,
   keepSessionId?: string,
 ): Promise<void> {
-  await tx.operator.update({ where: { id }, data: { passwordHash } });
+  const { admin } = await tx.operator.update({ where: { id }, data: { passwordHash } });
   await tx.operatorLink.deleteMany({ where: { operatorId: id } });
+  // A link for the first admin may lie in a log, and would work again if this admin were reset.
+  if (admin && passwordHash) await tx.operatorLink.deleteMany({ where: { operatorId: null } });
   await tx.operatorSession.deleteMany({ where: { operatorId: id, id: { not: keepSessionId } } });
 }
