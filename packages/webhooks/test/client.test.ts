@@ -163,6 +163,21 @@ test.concurrent('only a sandbox app reaches the simulators, and only at exactly 
   expect(outcomes).toEqual(['delivered', 'blocked', 'blocked', 'blocked']);
 });
 
+test.concurrent('name servers that drop only AAAA queries give the IPv4 addresses', async () => {
+  const server = createSocket('udp4').on('message', (query, { port, address }) => {
+    const typeAt = query.indexOf(0, 12) + 1;
+    if (query.readUInt16BE(typeAt) !== 1) return;
+    const head = Buffer.from('818000010001' + '00000000', 'hex');
+    const answer = Buffer.from('c00c00010001' + '0000003c' + '0004' + '7f000001', 'hex');
+    server.send([query.subarray(0, 2), head, query.subarray(12, typeAt + 4), answer], port, address);
+  });
+  await once(server.bind(0, '127.0.0.1'), 'listening');
+  onCleanup(() => server.close());
+  const nameServers = new Resolver({ timeout: 1000, tries: 2 });
+  nameServers.setServers([`127.0.0.1:${server.address().port}`]);
+  expect(await createResolve(nameServers, async () => [])('half.test')).toEqual(LOOPBACK);
+});
+
 test.concurrent(
   "a name with silent name servers never takes one of the system's lookup threads",
   async () => {
