@@ -16,11 +16,12 @@ const readName: CellReader = (cell, column, request) => {
   return readText(cell, column, request);
 };
 
-/** Also as pandas (3.0) and spreadsheets (−2, (2), 2-, 10,800) write one. 3.000 could be two numbers, and is refused. */
+/** Also as pandas (3.0) and spreadsheets (−2, (2), 2-, 10,800, 1.5E+01) write one. 3.000 could be two numbers, and is refused. */
 const readInteger: CellReader = (cell) => {
   if (/^-?\d{1,15}$/.test(cell)) return Number(cell);
   const text = cell.trim().replace(/^−(.*)|^\((.*)\)$|^(.*)-$/, '-$1$2$3');
   if (/^[+-]?\d{1,15}([.,]00?)?$/.test(text)) return parseInt(text);
+  if (/^-?\d([.,]\d+)?e\+?\d\d?$/i.test(text)) return Number(text.replace(',', '.'));
   return /^-?\d{1,3}(?![.,]000$)([.,\s'’]\d{3})+$/.test(text) ? Number(text.replace(/[^\d-]/g, '')) : cell;
 };
 
