@@ -74,4 +74,3 @@ export function sandboxClient(url: string, ca?: string | Buffer) {
 }
 
 export type SandboxClient = ReturnType<typeof sandboxClient>;
-export type Inbox = ReturnType<SandboxClient['inbox']>;
