@@ -103,6 +103,7 @@ describe('targets', () => {
     ['invalid_field', { include_external_user_ids: ['ana'], excluded_segments: ['All'] }],
     ['invalid_field', { include_aliases: { email: ['a@example.com'] } }],
     ['invalid_field', { include_player_ids: ['7'] }],
+    ['invalid_field', { ...toEveryone, data: { ['__proto__']: 'a' } }],
     ['invalid_field', { include_external_user_ids: Array(20_001).fill('ana') }],
     ['invalid_field', { ...toEveryone, delayed_option: 'last-active' }],
     ['invalid_field', { ...toEveryone, target_channel: 'email' }],

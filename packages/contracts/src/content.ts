@@ -1,11 +1,14 @@
 import { z } from 'zod';
-import { hasExactNumbers, INEXACT_NUMBER, integer, text } from './fields.ts';
+import { hasExactNumbers, INEXACT_NUMBER, integer, refusingProto, text } from './fields.ts';
 import { localized } from './languages.ts';
 
 const link = text(4096);
 const label = text(256);
 const button = z.object({ id: label.min(1), text: label.min(1), icon: link.nullish(), url: link.nullish() });
-const json = z.record(z.string(), z.unknown(), 'must be an object').refine(hasExactNumbers, INEXACT_NUMBER);
+const json = refusingProto(z.record(z.string(), z.unknown(), 'must be an object')).refine(
+  hasExactNumbers,
+  INEXACT_NUMBER,
+);
 
 /** What a push says. Sends and templates share it, and it is stored in this form. */
 export const contentFields = {
@@ -18,7 +21,7 @@ export const contentFields = {
   app_url: link,
   web_url: link,
   big_picture: link,
-  ios_attachments: z.record(label, link),
+  ios_attachments: refusingProto(z.record(label, link)),
   chrome_web_image: link,
   chrome_web_icon: link,
   buttons: z.array(button).max(3),

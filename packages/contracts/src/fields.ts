@@ -28,6 +28,13 @@ export function hasExactNumbers(value: unknown): boolean {
 }
 export const INEXACT_NUMBER = 'holds a number too large to keep exactly; send it as text';
 
+/** Zod leaves this key out of a record without a word, so it is refused before Zod gets there. */
+export const refusingProto = <Schema extends z.ZodType>(record: Schema) =>
+  z.preprocess((given: z.input<Schema>, context) => {
+    if (given && Object.hasOwn(given, '__proto__')) context.addIssue('must not have a key named __proto__');
+    return given;
+  }, record);
+
 /** Backends often hold a user id as a number. */
 export const externalUserId = z.union([text(256), z.int().transform(String)], 'must be text');
 

@@ -9,6 +9,7 @@ import {
   MAX_INTEGER,
   pageFields,
   pageQuery,
+  refusingProto,
   text,
   time,
   uuid,
@@ -22,12 +23,12 @@ export const MAX_TAG_CHARACTERS = 32_768;
 export const MAX_BULK_PLAYERS = 2000;
 
 /** Values are kept as text. Null or "" deletes the tag. */
-export const tagChanges = z
-  .record(
+export const tagChanges = refusingProto(
+  z.record(
     text(256).min(1),
     z.union([text(2048), z.number(), z.boolean(), z.null()], 'must be text, a number, a boolean or null'),
-  )
-  .refine(hasExactNumbers, INEXACT_NUMBER);
+  ),
+).refine(hasExactNumbers, INEXACT_NUMBER);
 export type TagChanges = z.output<typeof tagChanges>;
 
 const detail = text(256).nullish();
