@@ -88,6 +88,7 @@ test('each bad row is refused alone, with its line and reason', async () => {
     [lineOf(exported({ last_active: '2024-02-30 10:00:00' })), 'not a time'],
     [lineOf(exported({ external_user_id: '1.23457E+15' })), 'spreadsheet'],
     [lineOf(exported({ device_type: '5' })), 'endpoint'],
+    [lineOf(exported({ tags: '{"__proto__": "a"}' })), 'tags: must not have a key named __proto__'],
   ];
   const twoLines = exported({ external_user_id: 'two\r\nlines' });
   const body = bad.map(([line]) => `${line}\n${lineOf(exported())}\n`).join('');
@@ -134,6 +135,20 @@ test('a file that a spreadsheet has saved gives the same devices as the clean on
   await runImport(clean, csvOf(rows).replaceAll('\n', '\r'));
   expect(await devicesOf(clean)).toHaveLength(3);
   expect(await devicesOf(saved)).toEqual(await devicesOf(clean));
+});
+
+test('one date that fits a single order sets it for the whole file, unless another disagrees', async () => {
+  const app = await createApp();
+  const dated = (...dates) => dates.map((last_active) => exported({ last_active }));
+  const agreeing = dated(...Array(1100).fill('05/02/2024 10:00'), '１１/２３/２０２４');
+  const mixed = dated('23/11/2024', '05/02/2024', '11/23/2024');
+  const [one, two] = await Promise.all([runImport(app, csvOf(agreeing)), runImport(app, csvOf(mixed))]);
+
+  expect(one.counts).toEqual({ created: 1101 });
+  expect(one.output).toContain('month first, as line 1102 has 11/23/2024');
+  expect((await playerOf(app, agreeing[0])).last_active).toBe(1_714_644_000);
+  expect(two.output).toContain('two orders (line 2 has 23/11/2024, line 4 has 11/23/2024)');
+  expect(two.report).toMatchObject([{ line: '3', reason: expect.stringContaining('--date-order') }]);
 });
 
 test('it exits non-zero on a file or key that it cannot use, but not on a file of email rows', async () => {

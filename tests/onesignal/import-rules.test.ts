@@ -218,14 +218,41 @@ test('numbers and times are read as spreadsheets write them, and refused where t
     ['10800-', '1714644000000'],
     ['-10800.0', '2024-05-02T07:00:00-03:00'],
     ['-1.08E+04', '2024-05-02 10:00:00 UTC'],
+    ['－１０８００', '２０２４－０５－０２　１０：００：００'],
+    ['-10800', '2024-05-02 １０:00:00'],
     ['3.000', '1714644000'],
     ['1.5', '1714644000'],
     ['0', '05/02/2024'],
   ].map(([timezone, last_active]) => exported({ timezone, last_active }));
 
-  expect((await importRows(app, rows)).notes.map(({ index }) => index)).toEqual([6, 7, 8]);
-  for (const row of rows.slice(0, 6))
+  expect((await importRows(app, rows)).notes.map(({ index }) => index)).toEqual([8, 9, 10]);
+  for (const row of rows.slice(0, 8))
     expect(await playerOf(app, row)).toMatchObject({ timezone: -10_800, last_active: 1_714_644_000 });
+});
+
+test('a date needs no order where only one fits, and a refusal says what is wrong with it', async () => {
+  const app = await createApp();
+  const readable = [
+    ['23/11/2024', '2024-11-23'],
+    ['11/23/24', '2024-11-23'],
+    ['1-23-2024', '2024-01-23'],
+    ['11.23.2024', '2024-11-23'],
+    ['05/5/2024', '2024-05-05'],
+    ['2024-5-2', '2024-05-02'],
+  ];
+  const rows = readable.map(([last_active]) => exported({ last_active }));
+  await importRows(app, rows);
+  const players = await Promise.all(rows.map((row) => playerOf(app, row)));
+  expect(players.map(({ last_active }) => last_active * 1000)).toEqual(
+    readable.map(([, day]) => Date.parse(day)),
+  );
+
+  const reasonFor = async (fields, options) =>
+    (await importRows(app, [exported(fields)], options)).notes[0].reason;
+  expect(await reasonFor({ last_active: '23/11/24' })).toContain('more than one date');
+  expect(await reasonFor({ last_active: '23/13/2024' })).toContain('has no month');
+  expect(await reasonFor({ last_active: '23/11/2024' }, { date_order: 'mdy' })).toContain('date order mdy');
+  expect(await reasonFor({ device_type: '１１' })).toBe('device_type 11 is an email address');
 });
 
 test('known and retired devices are found among many new ones', async () => {

@@ -50,7 +50,10 @@ program
     'where to list the rows that were not taken as they are (default: <file>.report.csv)',
   )
   .addOption(
-    new Option('--date-order <order>', 'how to read a date such as 01/02/2024').choices(['dmy', 'mdy']),
+    new Option(
+      '--date-order <order>',
+      'how to read a date such as 01/02/2024, if the file does not show it',
+    ).choices(['dmy', 'mdy']),
   )
   .option('--restore-deleted', 'also bring back devices that were deleted or erased here')
   .action(async (file: string, options: object) =>

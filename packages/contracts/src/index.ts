@@ -1,6 +1,7 @@
 export * from './apps.ts';
 export * from './confirmations.ts';
 export * from './content.ts';
+export * from './date-order.ts';
 export * from './events.ts';
 export * from './feeds.ts';
 export * from './fields.ts';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { withoutBlanks } from './content.ts';
+import { dateOrders } from './date-order.ts';
 import { appParams, integer, text, time } from './fields.ts';
 import { MAX_BULK_PLAYERS } from './players.ts';
 import { anyone, appKey, defineRoute } from './route.ts';
@@ -39,6 +40,14 @@ export const importColumns = [
 ] as const;
 export type ImportColumn = (typeof importColumns)[number];
 
+export const timeColumns = [
+  'last_active',
+  'created_at',
+  'unsubscribed_at',
+  'dead_at',
+  'logged_out_at',
+] as const;
+
 /**
  * Text that a spreadsheet could run, or that an import would take for blank or rounded. It is written behind
  * an apostrophe. Text that already looks guarded gets one more, so that taking one off gives back the original.
@@ -67,7 +76,7 @@ export const importPlayers = defineRoute({
         'must hold identifier and device_type',
       ),
     rows: z.array(z.array(z.string())).max(MAX_BULK_PLAYERS),
-    date_order: z.enum(['dmy', 'mdy']).optional(),
+    date_order: z.enum(dateOrders).optional(),
     restore_deleted: z.boolean().optional(),
     dry_run: z.boolean().optional(),
   }),

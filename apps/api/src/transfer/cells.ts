@@ -1,4 +1,11 @@
-import { NEEDS_GUARD, type ImportColumn, type ImportRequest } from '@pushmesh/contracts';
+import {
+  NEEDS_GUARD,
+  orderShownBy,
+  splitDate,
+  timeColumns,
+  type ImportColumn,
+  type ImportRequest,
+} from '@pushmesh/contracts';
 import { ApiError, invalidField } from '../http/errors.ts';
 import { checkStorable } from '../http/input.ts';
 
@@ -16,14 +23,17 @@ const readName: CellReader = (cell, column, request) => {
   return readText(cell, column, request);
 };
 
+/** Asian keyboards and spreadsheets write digits, signs and letters at full width. */
+const plain = (cell: string) => cell.normalize('NFKC').trim();
+
 /** Also as pandas (3.0) and spreadsheets (−2, (2), 2-, 10,800, 1.5E+01) write one. 3.000 could be two numbers, and is refused. */
-const readInteger: CellReader = (cell) => {
+export function readInteger(cell: string): number | string {
   if (/^-?\d{1,15}$/.test(cell)) return Number(cell);
-  const text = cell.trim().replace(/^−(.*)|^\((.*)\)$|^(.*)-$/, '-$1$2$3');
+  const text = plain(cell).replace(/^−(.*)|^\((.*)\)$|^(.*)-$/, '-$1$2$3');
   if (/^[+-]?\d{1,15}([.,]00?)?$/.test(text)) return parseInt(text);
   if (/^-?\d([.,]\d+)?e\+?\d\d?$/i.test(text)) return Number(text.replace(',', '.'));
   return /^-?\d{1,3}(?![.,]000$)([.,\s'’]\d{3})+$/.test(text) ? Number(text.replace(/[^\d-]/g, '')) : cell;
-};
+}
 
 const flags = new Map([
   ...['t', 'true', 'yes', 'y', '1'].map((word) => [word, true] as const),
@@ -31,7 +41,7 @@ const flags = new Map([
 ]);
 
 const readFlag: CellReader = (cell, column) => {
-  const flag = flags.get(cell.trim().toLowerCase());
+  const flag = flags.get(cell) ?? flags.get(plain(cell).toLowerCase());
   if (flag === undefined) throw refuse(column, cell, 'is neither t nor f');
   return flag;
 };
@@ -40,19 +50,23 @@ const readFlag: CellReader = (cell, column) => {
 const SPREADSHEET_DAYS_TO_1970 = 25_569;
 
 const readTime: CellReader = (cell, column, { date_order }) => {
-  const text = cell.trim();
-  if (text[4] === '-') return text;
+  // As exports write it.
+  if (/^\d{10}$|^\d{4}-\d\d-\d\d[T ][ -~]+$/.test(cell)) return cell;
+  const text = plain(cell);
   if (/^\d{13}$/.test(text)) return Number(text) / 1000;
   if (/^[45]\d{4}(\.\d+)?$/.test(text)) return Math.round((Number(text) - SPREADSHEET_DAYS_TO_1970) * 86_400);
 
-  const [, first, mark, second, third, clock = ' 0:00'] =
-    /^(\d+)([/.-])(\d+)\2(\d+)(,? .+)?$/.exec(text) ?? [];
-  if (!first || !third) return text;
+  const date = splitDate(text);
+  if (!date) return text;
+  const { first, mark, second, third, clock } = date;
   if (first.length === 4) return `${first}-${second}-${third}${clock}`;
-  // Also where this one date could be read only one way: the file's other dates may not.
-  if (!date_order && mark !== '.')
-    throw refuse(column, cell, 'does not say if the day or the month is first; give --date-order dmy or mdy');
-  const [month, day] = date_order === 'mdy' ? [first, second] : [second, first];
+
+  const eitherWay = Number(first) === Number(second) && third.length === 4;
+  const order = date_order ?? orderShownBy(date) ?? (mark === '.' || eitherWay ? 'dmy' : undefined);
+  if (Math.min(Number(first), Number(second)) > 12) throw refuse(column, cell, 'has no month');
+  if (!order) throw refuse(column, cell, 'could be more than one date; give --date-order dmy or mdy');
+  const [month, day] = order === 'mdy' ? [first, second] : [second, first];
+  if (Number(month) > 12) throw refuse(column, cell, `is not in the date order ${order}`);
   return `${third.padStart(4, '20')}-${month}-${day}${clock}`;
 };
 
@@ -93,11 +107,7 @@ const readers: Partial<Record<ImportColumn, CellReader>> = {
   test_type: readInteger,
   invalid_identifier: readFlag,
   tags: readTags,
-  last_active: readTime,
-  created_at: readTime,
-  unsubscribed_at: readTime,
-  dead_at: readTime,
-  logged_out_at: readTime,
+  ...Object.fromEntries(timeColumns.map((column) => [column, readTime])),
 };
 
 /** A row's cells by column, without the empty ones. */

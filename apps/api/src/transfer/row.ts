@@ -12,7 +12,7 @@ import { z } from 'zod';
 import { ApiError } from '../http/errors.ts';
 import { tryParse } from '../http/input.ts';
 import { applyFields, type Circumstances } from '../players/apply.ts';
-import { readCells } from './cells.ts';
+import { readCells, readInteger } from './cells.ts';
 
 export type Note = Omit<ImportNote, 'index'>;
 
@@ -42,13 +42,13 @@ const otherChannels: Record<number, string> = { 11: 'an email address', 14: 'a p
 
 /** Exports mix these in. They are no fault, whatever their other cells hold. */
 function whyNoPushDevice({ columns }: ImportRequest, cells: string[]): string | undefined {
-  const type = Number(cells[columns.indexOf('device_type')] || NaN);
-  if (Number.isInteger(type) && !deviceTypes.includes(type as DeviceType))
+  const type = readInteger(cells[columns.indexOf('device_type')] ?? '');
+  if (typeof type === 'number' && Number.isInteger(type) && !deviceTypes.includes(type as DeviceType))
     return `device_type ${type} is ${otherChannels[type] ?? 'a platform that is not supported'}`;
   return cells[columns.indexOf('identifier')]?.trim() ? undefined : 'it has no push token';
 }
 
-export const refused = (reason: string): Note => ({ outcome: 'refused', reason: reason.toWellFormed() });
+const refused = (reason: string): Note => ({ outcome: 'refused', reason: reason.toWellFormed() });
 
 export function readRow(request: ImportRequest, cells: string[], circumstances: Circumstances): Row | Note {
   if (cells.length !== request.columns.length)

@@ -1,11 +1,12 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { ImportRequest } from '@pushmesh/contracts';
+import type { DateOrder } from '@pushmesh/contracts';
 import { ConfigError, parseSettings } from '@pushmesh/runtime';
 import { Presets, SingleBar } from 'cli-progress';
 import { z } from 'zod';
 import { apiClient, apiUrlSetting } from '../api-client.ts';
 import { inBatches } from './batches.ts';
+import { inferDateOrder } from './dates.ts';
 import type { Header } from './header.ts';
 import { readLines } from './lines.ts';
 import { openReport, type Report } from './report.ts';
@@ -15,7 +16,7 @@ import { upload } from './upload.ts';
 export interface ImportOptions {
   dryRun?: boolean;
   report?: string;
-  dateOrder?: ImportRequest['date_order'];
+  dateOrder?: DateOrder;
   restoreDeleted?: boolean;
 }
 
@@ -70,7 +71,7 @@ export async function importFile(path: string, options: ImportOptions): Promise<
   const answers = upload(api, inBatches(rows, header.columns), {
     columns: header.columns,
     dry_run: options.dryRun,
-    date_order: options.dateOrder,
+    date_order: options.dateOrder ?? (await inferDateOrder(path)),
     restore_deleted: options.restoreDeleted,
   });
   const report = await openReport(reportPath);
