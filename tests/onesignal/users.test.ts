@@ -1,4 +1,14 @@
-import { addDevice, addDevices, createApp, send, settled, to } from '../support/index.ts';
+import {
+  addDevice,
+  addDevices,
+  connectSql,
+  createApp,
+  send,
+  sendAndSettle,
+  settled,
+  to,
+  waitFor,
+} from '../support/index.ts';
 import { devicesOf, newToken, playerOf } from './support.ts';
 
 const userPath = (app, id) => `/apps/${app.id}/users/by/external_id/${encodeURIComponent(id)}`;
@@ -56,6 +66,38 @@ test("erasure leaves nothing that names the user or their devices, and spares ev
   await rule.clear();
   await app.sql`UPDATE notifications SET send_after = now() WHERE id = ANY (${scheduled}::uuid[])`;
   for (const id of scheduled) expect(await settled(app, id)).toMatchObject({ recipients: 1, successful: 1 });
+});
+
+test('a receipt that arrives in the middle of an erasure is erased too', async () => {
+  const app = await createApp();
+  const device = await addDevice(app, {}, { external_user_id: 'ana' });
+  async function receiptOfNewPush() {
+    const { id } = await sendAndSettle(app, to(device));
+    const [{ proof }] = await app.sandbox.pushes({ notificationId: id });
+    return { app_id: app.id, notification_id: id, player_id: device.id, rcpt: proof, evento: 'recebido' };
+  }
+  const [early, late] = await Promise.all([receiptOfNewPush(), receiptOfNewPush()]);
+  const events = () =>
+    app.sql`SELECT notification_id FROM events WHERE app_id = ${app.id} AND device_id = ${device.id}`;
+  await app.keyless.post('/receipts', early);
+
+  // The lock stops the erasure in its first sweep, which cannot see what is committed from then on.
+  const holder = connectSql(app.stack.databaseUrl);
+  await holder`BEGIN`;
+  const [{ pid }] = await holder`
+    SELECT pg_backend_pid() AS pid FROM events WHERE app_id = ${app.id} AND device_id = ${device.id} FOR UPDATE`;
+  const erasure = app.delete(userPath(app, 'ana'));
+  await waitFor(
+    async () =>
+      (await app.sql`SELECT FROM pg_stat_activity WHERE ${pid} = ANY (pg_blocking_pids(pid))`).length,
+  );
+  await app.keyless.post('/receipts', late);
+  const meanwhile = await events();
+  await holder`COMMIT`;
+
+  expect(meanwhile).toContainEqual({ notification_id: late.notification_id });
+  expect((await erasure).status).toBe(200);
+  expect(await events()).toEqual([]);
 });
 
 test("a device that changes user loses the last user's tags and takes the new one's", async () => {
