@@ -21,6 +21,15 @@ const error: unknown = await pushmesh.sendNotification({ ...push, ttl: -1 }).cat
 const field = error instanceof PushmeshError && error.explain?.field;
 console.log(JSON.stringify({ sentOnce: first.id === again.id, events: events.sort(), received, field }));
 
+export function subjects(body: string): unknown[] {
+  const { events } = verifyWebhook<'pushmesh', 'order.paid'>({ format: 'pushmesh', body, headers: {}, secret: '' });
+  return events.map((event) => {
+    if (event.evento === 'delivery.clicked') return event.notification_id.length;
+    if (event.evento === 'player.unsubscribed') return event.data.player;
+    return event.evento === 'order.paid' && event.data.order;
+  });
+}
+
 export async function mistakes() {
   // @ts-expect-error a misspelt field
   await pushmesh.sendNotification({ include_players: [player] });

@@ -1,23 +1,38 @@
-import type { NotificationView, PING_TYPE, PlayerDimensions } from './contracts.ts';
+import type { BuiltInType, NotificationView, PING_TYPE, PlayerDimensions } from './contracts.ts';
 
-/** A body of the `pushmesh` format, or a message of the stream. */
-export type Confirmation = { app_id: string; quando: string; canal: 'webhook' | 'stream' } & (
-  | {
-      evento: 'delivery.received' | 'delivery.clicked';
-      notification_id: string;
-      /** Missing only where the app's privacy setting hides it. */
-      player_id?: string;
-    }
-  | {
-      evento: 'notification.completed';
-      notification_id: string;
-      successful: number;
-      failed: number;
-      errored: number;
-      recipients: number;
-    }
-  | { evento: typeof PING_TYPE }
-);
+interface Envelope {
+  app_id: string;
+  quando: string;
+  canal: 'webhook' | 'stream';
+}
+
+/** What the confirmations destination and the stream get. */
+export type Confirmation = Envelope &
+  (
+    | {
+        evento: 'delivery.received' | 'delivery.clicked';
+        notification_id: string;
+        /** Missing only where the app's privacy setting hides it. */
+        player_id?: string;
+      }
+    | {
+        evento: 'notification.completed';
+        notification_id: string;
+        successful: number;
+        failed: number;
+        errored: number;
+        recipients: number;
+      }
+    | { evento: typeof PING_TYPE }
+  );
+
+/**
+ * An event in the `pushmesh` format. `Own` names the app's own types that the subscription has: were it any
+ * string, comparing `evento` would no longer tell the compiler which fields there are.
+ */
+export type PushmeshPayload<Own extends string = never> =
+  | Confirmation
+  | (Envelope & { evento: Exclude<BuiltInType, Confirmation['evento']> | Own; data: EventPayload['data'] });
 
 /** An event in the `standard` and `mosaqo` formats. */
 export interface EventPayload {

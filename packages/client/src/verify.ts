@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { types } from 'node:util';
 import type { WebhookFormat } from './contracts.ts';
-import type { Confirmation, EventPayload } from './payloads.ts';
+import type { EventPayload, PushmeshPayload } from './payloads.ts';
 
 export interface VerifyOptions<Format extends WebhookFormat = WebhookFormat> {
   /** The subscription's format. It is never guessed from the request, which anyone can write. */
@@ -16,13 +16,13 @@ export interface VerifyOptions<Format extends WebhookFormat = WebhookFormat> {
   now?: Date;
 }
 
-export interface VerifiedWebhook<Format extends WebhookFormat = WebhookFormat> {
+export interface VerifiedWebhook<Format extends WebhookFormat = WebhookFormat, Own extends string = never> {
   /** The same on every attempt. */
   id: string;
   /** When this attempt was signed. */
   signedAt: Date;
   /** One event, or those of a batch. */
-  events: (Format extends 'pushmesh' ? Confirmation : EventPayload)[];
+  events: (Format extends 'pushmesh' ? PushmeshPayload<Own> : EventPayload)[];
 }
 
 type Reason = 'missing_header' | 'malformed_header' | 'wrong_signature' | 'outside_window';
@@ -104,9 +104,9 @@ function bytesOf(body: unknown): Buffer {
 }
 
 /** Returns what a webhook holds, or throws a WebhookError. */
-export function verifyWebhook<Format extends WebhookFormat>(
+export function verifyWebhook<Format extends WebhookFormat, Own extends string = never>(
   options: VerifyOptions<Format>,
-): VerifiedWebhook<Format> {
+): VerifiedWebhook<Format, Own> {
   const { format, headers, toleranceSeconds = 300, now = new Date() } = options;
   if (!Object.hasOwn(schemes, format)) throw new TypeError('format must be standard, mosaqo or pushmesh');
   const scheme = schemes[format];
@@ -136,7 +136,7 @@ export function verifyWebhook<Format extends WebhookFormat>(
     throw new WebhookError('outside_window', message);
   }
 
-  const events = [JSON.parse(body.toString())].flat() as VerifiedWebhook<Format>['events'];
+  const events = [JSON.parse(body.toString())].flat() as VerifiedWebhook<Format, Own>['events'];
   // This format does not sign its id header, but the body, which is signed, repeats it.
   if (format === 'mosaqo' && (events[0] as EventPayload).id !== id)
     throw new WebhookError('wrong_signature', 'x-mosaqo-delivery is not the id in the body');

@@ -5,24 +5,28 @@ import { appKey, defineRoute } from './route.ts';
 
 export const confirmationTypes = ['delivery.received', 'delivery.clicked', 'notification.completed'] as const;
 
-/** Subscribing to one of these takes the scope `players:read`. */
-export const deviceEventTypes: readonly string[] = [
+const aboutDevices = [
   'delivery.received',
   'delivery.clicked',
   'player.subscribed',
   'player.unsubscribed',
-];
+] as const;
+
+/** Subscribing to one of these takes the scope `players:read`. */
+export const deviceEventTypes: readonly string[] = aboutDevices;
 
 export const PING_TYPE = 'teste.ping';
 
-export const builtInTypes: readonly string[] = [
-  ...deviceEventTypes,
+const builtIn = [
+  ...aboutDevices,
   'notification.completed',
   'stats.aggregate_ready',
   'credential.failing',
   'webhook.disabled',
   PING_TYPE,
-];
+] as const;
+export type BuiltInType = (typeof builtIn)[number];
+export const builtInTypes: readonly string[] = builtIn;
 
 /** A device as an app's privacy setting lets it be seen: a dimension that is off has no key. */
 export type PlayerDimensions = Partial<Record<Dimension, string | null>>;
