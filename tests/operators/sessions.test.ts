@@ -4,7 +4,7 @@ import { httpClient, sharedStack, startStack } from '../support/index.ts';
 import { addOperator, invite, PASSWORD, refusal } from './support.ts';
 
 const stack = await sharedStack();
-const signIn = (email, password = PASSWORD, on = stack) => on.keyless.post('/sessions', { email, password });
+const signIn = (email, password = PASSWORD) => stack.keyless.post('/sessions', { email, password });
 const as = (token) => httpClient(stack.apiUrl, token);
 
 test('an operator signs in with any letter case, gets no cookie, and nothing secret is stored as it is', async () => {
@@ -75,13 +75,20 @@ test('a link works once, also when used twice at once, and not after it expires'
 });
 
 test('the first admin comes from a one-time link, and guesses are limited without Redis', async () => {
-  const own = await startStack({ services: ['api'] });
+  const own = await startStack({ services: ['api'], env: { PUSHMESH_TRUST_PROXY: 'loopback' } });
   await own.service('redis').stop();
   const firstLink = () => own.platform.post('/operators/first-link');
   const admin = { email: 'root@example.com', name: 'Root', password: PASSWORD };
   const redeem = ({ token }, fields = admin) => own.keyless.post('/sessions/link', { ...fields, token });
 
   expect((await own.keyless.post('/operators/first-link')).status).toBe(401);
+  const expired = (await firstLink()).body;
+  const [{ hours }] =
+    await own.sql`SELECT round(extract(epoch FROM expires_at - now()) / 3600)::int AS hours FROM operator_links`;
+  expect(hours).toBe(72);
+  await own.sql`UPDATE operator_links SET expires_at = now() - interval '1 s'`;
+  expect(refusal(await redeem(expired))).toBe('403 dead_link');
+
   const [replaced, link] = [(await firstLink()).body, (await firstLink()).body];
   expect(link.path).toBe(`/setup#${link.token}`);
   expect(refusal(await redeem(replaced))).toBe('403 dead_link');
@@ -90,16 +97,34 @@ test('the first admin comes from a one-time link, and guesses are limited withou
   expect((await httpClient(own.apiUrl, token).get('/me')).body.admin).toBe(true);
   expect(refusal(await firstLink())).toBe('409 admin_exists');
 
-  const guesses = await Promise.all(Array.from({ length: 12 }, () => signIn(admin.email, 'a guess', own)));
+  const from = (address, password = PASSWORD) =>
+    own.keyless.post(
+      '/sessions',
+      { email: admin.email, password },
+      { headers: { 'x-forwarded-for': address } },
+    );
+  const guesses = await Promise.all(
+    Array.from({ length: 12 }, (_, host) => from(`2001:db8::${host}`, 'a guess')),
+  );
   expect(guesses.filter(({ status }) => status === 401)).toHaveLength(10);
-  const locked = await signIn(admin.email, PASSWORD, own);
+  // The owner gets in from elsewhere, which gives the stranger no new guesses.
+  expect((await from('2001:db8:0:1::1')).status).toBe(200);
+  const locked = await from('2001:db8::1');
   expect(refusal(locked)).toBe('429 too_many_attempts');
   expect(Number(locked.headers['retry-after'])).toBeGreaterThan(600);
 
+  // The stranger has spent 10 of the account's 500, and the refused guesses none.
+  await own.sql`UPDATE password_attempts SET attempts = attempts + 489 WHERE counter ~ '^account:[^/]+$'`;
+  expect((await from('192.0.2.1', 'a guess')).status).toBe(401);
+  expect(refusal(await from('192.0.2.2'))).toBe('429 too_many_attempts');
+  const [{ id }] = (await own.platform.get('/operators')).body;
+  await redeem((await own.platform.post(`/operators/${id}/reset`)).body);
+  expect((await from('2001:db8::1')).status).toBe(200);
+
   await own.sql`UPDATE password_attempts SET attempts = 100 WHERE counter LIKE 'address:%'`;
-  expect(refusal(await signIn('other@example.com', 'a guess', own))).toBe('429 too_many_attempts');
+  expect(refusal(await from('192.0.2.2'))).toBe('429 too_many_attempts');
   await own.sql`UPDATE password_attempts SET resets_at = now() - interval '1 s'`;
-  expect((await signIn(admin.email, PASSWORD, own)).status).toBe(200);
+  expect((await from('192.0.2.2')).status).toBe(200);
   expect(own.logs()).not.toMatch(/pm_op_|pm_link_|correct horse/);
 });
 

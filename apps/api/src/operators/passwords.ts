@@ -1,14 +1,17 @@
 import { hash, randomBytes, scrypt, timingSafeEqual, type ScryptOptions } from 'node:crypto';
 import { promisify } from 'node:util';
 import { clearAttempts, countAttempt, uncountAttempt, type Queryable } from '@pushmesh/store';
+import ipaddr from 'ipaddr.js';
 import { ApiError } from '../http/errors.ts';
 
 // One of OWASP's equally strong settings, the one that needs 16 MB. Each hash names its own, so they can rise.
 const COST = { N: 2 ** 14, r: 8, p: 5 };
 
 const WINDOW_SECONDS = 15 * 60;
-const FAILURES_PER_ACCOUNT = 10;
+const FAILURES_PER_ACCOUNT_AND_ADDRESS = 10;
 const FAILURES_PER_ADDRESS = 100;
+/** High, since anyone can spend these and so keep the account's owner out. It takes 50 addresses. */
+const FAILURES_PER_ACCOUNT = 500;
 
 const scryptAsync = promisify<string, string, number, ScryptOptions, Buffer>(scrypt);
 
@@ -34,6 +37,13 @@ async function matches(password: string, stored: string | null | undefined): Pro
 /** Hashed, since people type passwords into the wrong box. */
 const accountCounter = (email: string) => `account:${hash('sha256', email)}`;
 
+/** One IPv6 host can choose among the addresses of a whole /64. */
+function networkOf(address: string): string {
+  if (!ipaddr.isValid(address)) return address;
+  const parsed = ipaddr.process(address);
+  return parsed instanceof ipaddr.IPv6 ? parsed.parts.slice(0, 4).join(':') : parsed.toString();
+}
+
 export const unlockAccount = (db: Queryable, email: string) => clearAttempts(db, accountCounter(email));
 
 async function spendAttempt(db: Queryable, counter: string, limit: number) {
@@ -49,11 +59,15 @@ export async function tryPassword(
   { email, address, password }: { email: string; address: string; password: string },
   stored: string | null | undefined,
 ): Promise<boolean> {
-  const addressCounter = `address:${address}`;
-  await spendAttempt(db, addressCounter, FAILURES_PER_ADDRESS);
-  await spendAttempt(db, accountCounter(email), FAILURES_PER_ACCOUNT);
+  const network = networkOf(address);
+  const [byAddress, byAccount] = [`address:${network}`, accountCounter(email)];
+  const byBoth = `${byAccount}/${network}`;
+  await spendAttempt(db, byAddress, FAILURES_PER_ADDRESS);
+  await spendAttempt(db, byBoth, FAILURES_PER_ACCOUNT_AND_ADDRESS);
+  // Last, so that an address which is refused already spends none of the account's attempts.
+  await spendAttempt(db, byAccount, FAILURES_PER_ACCOUNT);
   if (!(await matches(password, stored))) return false;
-  await uncountAttempt(db, addressCounter);
-  await unlockAccount(db, email);
+  await uncountAttempt(db, [byAddress, byAccount]);
+  await clearAttempts(db, byBoth);
   return true;
 }

@@ -10,8 +10,12 @@ export async function countAttempt(db: Queryable, counter: string, windowSeconds
   return count;
 }
 
-export const uncountAttempt = (db: Queryable, counter: string) =>
-  db.passwordAttempt.updateMany({ where: { counter }, data: { attempts: { decrement: 1 } } });
+export const uncountAttempt = (db: Queryable, counters: string[]) =>
+  db.passwordAttempt.updateMany({
+    where: { counter: { in: counters } },
+    data: { attempts: { decrement: 1 } },
+  });
 
+/** Also clears the counters below it, which are named `<counter>/…`. */
 export const clearAttempts = (db: Queryable, counter: string) =>
-  db.passwordAttempt.deleteMany({ where: { counter } });
+  db.passwordAttempt.deleteMany({ where: { OR: [{ counter }, { counter: { startsWith: `${counter}/` } }] } });
