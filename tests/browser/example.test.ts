@@ -1,7 +1,8 @@
 import { startExample } from '../../apps/cli/src/example/example.ts';
 import { DataFolder } from '../../apps/cli/src/local/data-folder.ts';
+import { accessibilityFaults } from '../support/chromium.ts';
 import { onCleanup, sharedStack, tempFolder, waitFor } from '../support/index.ts';
-import { accessibilityFaults, visit } from './support.ts';
+import { visit } from './support.ts';
 
 test('on the example page a person subscribes, gets a push and sees its receipt, and never the key', async () => {
   const stack = await sharedStack();

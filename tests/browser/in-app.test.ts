@@ -1,6 +1,7 @@
 import { addMessage, countsOf } from '../inapp/support.ts';
+import { accessibilityFaults } from '../support/chromium.ts';
 import { createApp, eventually, waitFor } from '../support/index.ts';
-import { accessibilityFaults, subscriber } from './support.ts';
+import { subscriber } from './support.ts';
 
 const button = (id, url) => ({ id, text: { en: id }, url });
 const expectCounts = (app, message, counts) =>

@@ -1,24 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { listen } from '@pushmesh/runtime';
-import axe from 'axe-core';
-import { chromium } from 'playwright-core';
 import { webSubscription } from '../../packages/sandbox/src/devices.ts';
-import { findChromium, onCleanup, waitFor } from '../support/index.ts';
+import { launchChromium } from '../support/chromium.ts';
+import { onCleanup, waitFor } from '../support/index.ts';
 
-const executablePath = await findChromium();
-let browser;
-
-/** Chromium resolves no name, so it reaches nothing but loopback. */
-function launch() {
-  const args = [
-    '--disable-gpu',
-    '--disable-quic',
-    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-  ];
-  onCleanup(async () => (await browser).close());
-  return chromium.launch({ executablePath, args });
-}
+const browser = await launchChromium();
 
 /** Stands in for the one part that needs a real push service: subscriptions are the simulator's. */
 function fakePushService(offered) {
@@ -40,9 +27,7 @@ function fakePushService(offered) {
 
 /** A new browser profile, on the page at `url`, with notifications allowed. */
 export async function visit(app, url, options = {}) {
-  const context = await (
-    await (browser ??= launch())
-  ).newContext({ permissions: ['notifications'], ...options });
+  const context = await browser.newContext({ permissions: ['notifications'], ...options });
   const newSubscription = () => webSubscription(app.sandbox.url, randomUUID());
   await context.addInitScript(fakePushService, newSubscription());
   const page = await context.newPage();
@@ -166,10 +151,4 @@ export async function subscriber(app, { apiUrl, ...options } = {}) {
     async () => (await pushmesh.subscribe()) && (await pushmesh.status()).playerId,
   );
   return { ...visitor, id, url };
-}
-
-export async function accessibilityFaults(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
-  return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }

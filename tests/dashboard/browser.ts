@@ -1,14 +1,7 @@
 import { afterEach, expect } from '@jest/globals';
-import axe from 'axe-core';
-import { chromium } from 'playwright-core';
-import { findChromium, onCleanup } from '../support/index.ts';
+import { accessibilityFaults, launchChromium } from '../support/chromium.ts';
 
-const browser = await chromium.launch({
-  executablePath: await findChromium(),
-  // No name resolves, so the browser reaches nothing but the stack on loopback.
-  args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
-});
-onCleanup(() => browser.close());
+const browser = await launchChromium();
 
 const faults = [];
 
@@ -57,12 +50,4 @@ export async function visit(page, path) {
   await page.waitForFunction(() => document.querySelector('h1') && !document.querySelector('.loading'));
 }
 
-/** What axe rates serious or critical on the page as it is. */
-export async function seriousViolations(page, options = {}) {
-  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
-  const run = { preload: false, resultTypes: ['violations'], ...options };
-  const { violations } = await page.evaluate((given) => window.axe.run(given), run);
-  return violations
-    .filter(({ impact }) => ['serious', 'critical'].includes(impact))
-    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id} at ${page.url()}: ${html}`));
-}
+export const seriousViolations = (page) => accessibilityFaults(page, ['serious', 'critical']);

@@ -13,9 +13,6 @@ export async function askRunner(name) {
   return JSON.parse(text);
 }
 
-/** The path of a Chromium. A first download can outlast a test's timeout, so await this at the top of the file. */
-export const findChromium = () => askRunner('chromium');
-
 /** For an https server of a test's own, on loopback. The tests and every service trust it. */
 export const certificate = {
   cert: readFileSync(process.env.PUSHMESH_SANDBOX_CERT, 'utf8'),

@@ -1,7 +1,8 @@
 import type { Content } from '@pushmesh/contracts';
 import { useState, type ChangeEvent } from 'react';
 import { Input, TextArea, useDraft } from '../ui/Fields.tsx';
-import { Languages, withoutLanguage } from './Languages.tsx';
+import { withoutLanguage } from './Languages.tsx';
+import { TextFields } from './TextFields.tsx';
 
 const editable = [
   'contents',
@@ -41,7 +42,7 @@ export function ContentFields({ content, change, language, setLanguage }: Return
     target.setCustomValidity(parsed ? '' : 'Write a JSON object, such as {"order": 42}.');
     if (parsed) change({ data: parsed });
   }
-  const remove = (tag: string) =>
+  const removeLanguage = (tag: string) =>
     change({
       contents: withoutLanguage(contents, tag),
       headings: withoutLanguage(headings, tag),
@@ -50,26 +51,14 @@ export function ContentFields({ content, change, language, setLanguage }: Return
 
   return (
     <>
-      <Languages
-        tags={Object.keys({ ...contents, ...headings })}
-        current={language}
-        onPick={setLanguage}
-        onAdd={(tag) => change({ contents: { ...contents, [tag]: '' } })}
-        onRemove={remove}
-      />
-      <Input
-        label="Title"
-        dir="auto"
-        value={headings[language] ?? ''}
-        onChange={({ target }) => change({ headings: { ...headings, [language]: target.value } })}
-      />
-      <TextArea
-        label="Message"
-        dir="auto"
-        hint={'Liquid fills in each device’s tags: {{ first_name | default: "there" }}'}
-        required={!content.content_available && !Object.values(contents).some(Boolean)}
-        value={contents[language] ?? ''}
-        onChange={({ target }) => change({ contents: { ...contents, [language]: target.value } })}
+      <TextFields
+        {...{ change, language, setLanguage, removeLanguage }}
+        texts={content}
+        body={{
+          label: 'Message',
+          hint: 'Liquid fills in each device’s tags: {{ first_name | default: "there" }}',
+          required: !content.content_available && !Object.values(contents).some(Boolean),
+        }}
       />
       <div className="fields">
         <Input

@@ -1,7 +1,8 @@
 import { Plus, X } from 'lucide-react';
-import { Languages, shownText, withoutLanguage } from '../composer/Languages.tsx';
+import { shownText, withoutLanguage } from '../composer/Languages.tsx';
 import { Picture } from '../composer/Preview.tsx';
-import { Input, TextArea } from '../ui/Fields.tsx';
+import { TextFields } from '../composer/TextFields.tsx';
+import { Input } from '../ui/Fields.tsx';
 import type { InAppDraft } from './draft.ts';
 
 const MAX_BUTTONS = 3;
@@ -63,7 +64,7 @@ export function InAppFields({
   setLanguage,
 }: Props & { setLanguage: (tag: string) => void }) {
   const { contents, headings, buttons } = draft;
-  const remove = (tag: string) =>
+  const removeLanguage = (tag: string) =>
     change({
       contents: withoutLanguage(contents, tag),
       headings: withoutLanguage(headings, tag),
@@ -71,25 +72,10 @@ export function InAppFields({
     });
   return (
     <>
-      <Languages
-        tags={Object.keys({ ...contents, ...headings })}
-        current={language}
-        onPick={setLanguage}
-        onAdd={(tag) => change({ contents: { ...contents, [tag]: '' } })}
-        onRemove={remove}
-      />
-      <Input
-        label="Title"
-        dir="auto"
-        value={headings[language] ?? ''}
-        onChange={({ target }) => change({ headings: { ...headings, [language]: target.value } })}
-      />
-      <TextArea
-        label="Text"
-        dir="auto"
-        required={!shownText(contents, language)}
-        value={contents[language] ?? ''}
-        onChange={({ target }) => change({ contents: { ...contents, [language]: target.value } })}
+      <TextFields
+        {...{ change, language, setLanguage, removeLanguage }}
+        texts={draft}
+        body={{ label: 'Text', required: !shownText(contents, language) }}
       />
       <Input
         label="Picture"
