@@ -1,7 +1,7 @@
 import type { NotificationView } from '@pushmesh/contracts';
 import type { InboxCounts, PushCounts } from '@pushmesh/sandbox';
 
-export const RECOVERY_LIMIT_MS = 30_000;
+const RECOVERY_LIMIT_MS = 30_000;
 const ANSWER_LIMIT_MS = 10_000;
 /** The promised bounds on what one dead process repeats. */
 const WINDOW = { pushes: 5000, webhooks: 1000 };

@@ -133,7 +133,7 @@ export const message = (fields = {}) => ({
   ...fields,
 });
 
-export const recipient = (fields = {}) => ({
+const recipient = (fields = {}) => ({
   token: 'ab12',
   deviceType: 1,
   proof: PROOF,

@@ -72,5 +72,3 @@ export function sandboxClient(url: string, ca?: string | Buffer) {
     }),
   };
 }
-
-export type SandboxClient = ReturnType<typeof sandboxClient>;

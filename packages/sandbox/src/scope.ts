@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** What a rule or a query is about. Where it names several things, all must match. */
-export const scopeShape = {
+const scopeShape = {
   /** A device's `identifier`. */
   token: z.string().optional(),
   /** An APNs key id, a service account's email or a VAPID public key. */

@@ -13,8 +13,7 @@ import { ensureCertificate, sandboxClient, startSandbox } from '../src/index.ts'
 
 export const now = () => Math.floor(Date.now() / 1000);
 export const hexToken = () => randomBytes(32).toString('hex');
-export const defined = (object) =>
-  Object.fromEntries(Object.entries(object).filter(([, v]) => v !== undefined));
+const defined = (object) => Object.fromEntries(Object.entries(object).filter(([, v]) => v !== undefined));
 
 export const sign = (header, claims, pem) =>
   new SignJWT(claims).setProtectedHeader(header).sign(createPrivateKey(pem));

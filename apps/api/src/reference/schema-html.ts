@@ -38,7 +38,7 @@ const limitsOf = (schema: Schema): string[] =>
   ].filter((limit) => limit !== false);
 
 /** The fields of an object, also of one that lies in a list, a map or a choice. */
-export function fieldsOf(schema: Schema): Field[] {
+function fieldsOf(schema: Schema): Field[] {
   if (schema.properties) {
     return Object.entries(schema.properties).map(([name, field]) => ({
       name,

@@ -1,7 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs, ConfigError } from '@pushmesh/runtime';
+import { backoffMs, ConfigError, pause } from '@pushmesh/runtime';
 
 const STOP_TIMEOUT_MS = 60_000;
 const STABLE_AFTER_MS = 10_000;
@@ -114,7 +113,7 @@ export class Child {
       if (signal.aborted) return;
       this.#reporter.death(this.name, how, lines);
       if (Date.now() - since > STABLE_AFTER_MS) deaths = 1;
-      await sleep(backoffMs(deaths, 200, 10_000, Math.random()), undefined, { signal }).catch(() => {});
+      await pause(backoffMs(deaths, 200, 10_000, Math.random()), signal);
       if (signal.aborted) return;
       ({ ended } = await this.#launch().catch((error: Error) => ({
         ended: Promise.resolve({ how: 'failed to start', lines: error.message.split('\n') }),

@@ -61,7 +61,7 @@ export const Bar = ({ part, whole, series }: { part: number; whole: number; seri
   </span>
 );
 
-export function CopyButton({ text, label }: { text: string; label: string }) {
+function CopyButton({ text, label }: { text: string; label: string }) {
   const [copied, setCopied] = useState(false);
   async function copy() {
     try {

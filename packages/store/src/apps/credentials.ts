@@ -2,9 +2,7 @@ import { randomUUIDv7 } from 'node:crypto';
 import type { ProviderName } from '@pushmesh/contracts';
 import { resumeHeldChunks } from '../chunks/hold.ts';
 import type { Queryable } from '../database.ts';
-import { Prisma, type Credential as CredentialRow } from '../generated/client.ts';
-
-export type { CredentialRow };
+import { Prisma } from '../generated/client.ts';
 
 export interface CredentialKey {
   appId: string;
