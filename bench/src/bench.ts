@@ -103,6 +103,7 @@ export async function openBench() {
   return {
     /** Removed at the end of the run. */
     folder,
+    platformKey: env.PUSHMESH_PLATFORM_KEY,
 
     /** Starts new services on a new copy of a database with `size` devices, so no row inherits from another. */
     async product(platform: Platform, size: number, replicas?: StackOptions['replicas']): Promise<Product> {

@@ -6,8 +6,8 @@ import { providerRows, variantRows } from './rows/campaigns.ts';
 import { importRow } from './rows/import.ts';
 import { latencyRow } from './rows/latency.ts';
 import { memoryRows } from './rows/memory.ts';
-import { readsRow } from './rows/reads.ts';
 import { requestRows } from './rows/requests.ts';
+import { routesRow } from './rows/routes/routes.ts';
 import { shareOf, type Contest, type Row } from './rows/row.ts';
 import { webhookRows } from './rows/webhooks.ts';
 
@@ -17,7 +17,7 @@ const rows = [
   ...webhookRows,
   ...variantRows,
   latencyRow,
-  readsRow,
+  routesRow,
   importRow,
   ...memoryRows,
 ];
@@ -73,6 +73,7 @@ async function measure(row: Row, size: number, contest: Contest): Promise<Result
 
 const results: Result[] = [];
 let ending = false;
+let rowsDone = 0;
 
 async function measureAll(bench: Bench): Promise<void> {
   for (const row of only) {
@@ -83,6 +84,7 @@ async function measureAll(bench: Bench): Promise<void> {
         for (const contest of [await row.setUp(bench, size)].flat()) {
           results.push(await measure({ ...row, name: contest.label ?? row.name }, size, contest));
         }
+        rowsDone++;
       })
       .catch((error: Error) => {
         if (!ending) console.error(`${row.name} failed: ${error.message}`);
@@ -98,4 +100,4 @@ await Promise.race([measureAll(bench), interrupted]);
 ending = true;
 console.log(report(results, runs));
 await bench.close();
-process.exit(results.length === only.length ? 0 : 1);
+process.exit(rowsDone === only.length ? 0 : 1);

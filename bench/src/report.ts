@@ -51,17 +51,16 @@ function markdownTable(head: string[], lines: string[][]): string {
 
 export function report(results: Result[], runs: number): string {
   const services = [...new Set(results.flatMap(({ peaks }) => Object.keys(peaks)))];
-  const memory = results.map(({ row, peaks }) => [
-    row.name,
-    ...services.map((name) => peaks[name]?.toFixed(0) ?? ''),
-  ]);
+  const memory = results
+    .filter(({ peaks }) => Object.keys(peaks).length > 0)
+    .map(({ row, peaks }) => [row.name, ...services.map((name) => peaks[name]?.toFixed(0) ?? '')]);
   const libraries = Object.entries(manifest.dependencies).map(([name, version]) => `${name} ${version}`);
   return [
     markdownTable(
       ['Row', 'Size', 'pushmesh', 'Peer', 'Its figure', 'Ratio', 'Floor', 'Goal'],
       results.flatMap(linesOf),
     ),
-    markdownTable(['Peak memory, MB', ...services], memory),
+    ...(memory.length > 0 ? [markdownTable(['Peak memory, MB', ...services], memory)] : []),
     `Median of ${runs}. ${cpus().length} cores (${process.arch}), ${Math.round(totalmem() / 2 ** 30)} GB, ` +
       `Node ${process.versions.node}, ${libraries.join(', ')}.`,
   ].join('\n\n');
