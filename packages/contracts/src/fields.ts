@@ -57,6 +57,9 @@ export const pageQuery = (largestPage: number) =>
     offset: integer(0).default(0),
   });
 
+/** Where no total is kept, `total_count` looks this far past the offset. */
+export const COUNTED_AHEAD = 10_000;
+
 export const pageFields = { total_count: z.number(), offset: z.number(), limit: z.number() };
 
 export const warnings = z.array(z.string()).optional();

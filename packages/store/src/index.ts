@@ -46,6 +46,7 @@ export * from './operators/audit.ts';
 export * from './operators/overview.ts';
 export * from './operators/tokens.ts';
 export * from './vault.ts';
+export * from './webhooks/backlog.ts';
 export * from './webhooks/due.ts';
 export * from './webhooks/endpoints.ts';
 export * from './webhooks/events.ts';

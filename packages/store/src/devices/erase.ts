@@ -27,24 +27,39 @@ export async function eraseUser(db: Database, appId: string, userId: string): Pr
   return deletedIds.length + scrubbed > 0;
 }
 
-/** A notification keeps its audience until it is complete: while it is to be planned, or has chunks to send. */
+/**
+ * A notification keeps its audience until it is complete: while it is to be planned, or has chunks to send.
+ * Those can be many and long, so they are searched as text before any is parsed.
+ */
 const scrubAudiences = (db: Queryable, appId: string, userId: string, deviceIds: string[]) => db.$executeRaw`
   WITH erased (kind, ids) AS (VALUES ('users', ${[userId]}::text[]), ('devices', ${deviceIds}::text[])),
-  naming AS (
+  unfinished AS (
+    SELECT id, audience::text FROM notifications WHERE plan_cursor >= 0 AND app_id = ${appId}::uuid
+    UNION ALL SELECT id, audience::text FROM notifications
+    WHERE id = ANY (ARRAY(SELECT DISTINCT notification_id FROM chunks WHERE finished_at IS NULL AND app_id = ${appId}::uuid))
+  ), naming AS (
     SELECT id, ids FROM notifications JOIN erased ON kind = audience ->> 'kind'
     WHERE (audience -> 'ids')::jsonb ?| ids AND id = ANY (ARRAY(
-      SELECT id FROM notifications WHERE plan_cursor IS NOT NULL AND app_id = ${appId}::uuid
-      UNION SELECT notification_id FROM chunks WHERE finished_at IS NULL AND app_id = ${appId}::uuid
+      SELECT id FROM unfinished WHERE audience LIKE ANY (${[userId, ...deviceIds].map(quotedPattern)}::text[])
     ))
     ORDER BY id FOR NO KEY UPDATE OF notifications
   )
   UPDATE notifications SET audience = jsonb_set(audience::jsonb, '{ids}', (audience -> 'ids')::jsonb - ids)::json
   FROM naming WHERE notifications.id = naming.id`;
 
-/** The answer to a send lists the ids that led to no subscribed device. */
+/** Matches JSON that holds this string. Postgres and JavaScript escape the same characters, in the same way. */
+const quotedPattern = (text: string) => `%${JSON.stringify(text).replace(/[\\%_]/g, '\\$&')}%`;
+
+/** The answer to a send lists the ids that led to no subscribed device. Each id is one probe of the index. */
 const scrubAnswers = (db: Queryable, appId: string, userId: string, deviceIds: string[]) => db.$executeRaw`
+  WITH erased (field, ids) AS (
+    VALUES ('invalid_external_user_ids', ${[userId]}::text[]), ('invalid_player_ids', ${deviceIds}::text[])
+  )
   UPDATE idempotency_keys SET body = jsonb_set(body::jsonb, path, (body::jsonb #> path) - ids)::text
-  FROM (VALUES
-    ('{errors,invalid_external_user_ids}'::text[], ${[userId]}::text[]), ('{errors,invalid_player_ids}', ${deviceIds}::text[])
-  ) AS erased (path, ids)
-  WHERE app_id = ${appId}::uuid AND strpos(body, '"errors":') > 0 AND (body::jsonb #> path) ?| ids`;
+  FROM erased, LATERAL (SELECT ARRAY['errors', field] AS path) place
+  WHERE (body::jsonb #> path) ?| ids AND key_hash = ANY (ARRAY(
+    SELECT key_hash FROM erased, unnest(ids) AS id, LATERAL (
+      SELECT key_hash FROM idempotency_keys WHERE app_id = ${appId}::uuid AND strpos(body, '"errors":') > 0
+        AND body::jsonb -> 'errors' @> jsonb_build_object(field, ARRAY[id]) OFFSET 0
+    ) naming
+  ))`;

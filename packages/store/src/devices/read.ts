@@ -1,4 +1,5 @@
 import { readTotalsOf } from '../apps/ledgers.ts';
+import { countAhead } from '../count-ahead.ts';
 import type { Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 import { deviceSql, tokenKeyOf, type Device } from './device.ts';
@@ -26,16 +27,16 @@ export async function findDevices(db: Queryable, appId: string, search: DeviceSe
   ].filter((condition) => condition instanceof Prisma.Sql);
   const where = Prisma.sql`app_id = ${appId}::uuid AND ${Prisma.join(narrowing.length > 0 ? narrowing : [Prisma.sql`seq > 0`], ' AND ')}`;
   const order = Prisma.raw(updatedSince ? 'updated_at, devices.seq' : 'devices.seq');
+  const rows = Prisma.sql`devices WHERE ${where} ORDER BY ${order}`;
 
   // The offset is skipped in the index, before any row is read.
   const devices = await db.$queryRaw<Device[]>`
     SELECT ${deviceSql.select} FROM devices WHERE seq = ANY (ARRAY(
-      SELECT seq FROM devices WHERE ${where} ORDER BY ${order} LIMIT ${search.limit} OFFSET ${search.offset}
+      SELECT seq FROM ${rows} LIMIT ${search.limit} OFFSET ${search.offset}
     )) ORDER BY ${order}`;
   const total =
     narrowing.length > 0
-      ? (await db.$queryRaw<[{ count: number }]>`SELECT count(*)::float8 FROM devices WHERE ${where}`)[0]
-          .count
+      ? await countAhead(db, rows, search.offset)
       : (await readTotalsOf(db, appId)).devices;
   return { devices, total };
 }

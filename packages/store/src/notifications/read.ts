@@ -1,5 +1,6 @@
 import type { Content, Lane, Target } from '@pushmesh/contracts';
 import { readTotalsOf } from '../apps/ledgers.ts';
+import { countAhead } from '../count-ahead.ts';
 import type { Queryable } from '../database.ts';
 import { Prisma, type Notification as NotificationRow } from '../generated/client.ts';
 
@@ -51,7 +52,7 @@ export async function findNotifications(
   return {
     notifications: await findWhere(db, appId, Prisma.sql`${order} LIMIT ${limit} OFFSET ${offset}`),
     total: updatedSince
-      ? await db.notification.count({ where: { appId, updatedAt: { gte: updatedSince } } })
+      ? await countAhead(db, Prisma.sql`notifications WHERE app_id = ${appId}::uuid AND ${order}`, offset)
       : (await readTotalsOf(db, appId)).notifications,
   };
 }

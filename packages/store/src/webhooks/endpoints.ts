@@ -1,7 +1,7 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { confirmationTypes, type WebhookFormat } from '@pushmesh/contracts';
 import type { ConfirmationMode } from '../apps/apps.ts';
-import { asArray, type Database, type Queryable } from '../database.ts';
+import { firstIdAt, type Database, type Queryable } from '../database.ts';
 import type { Endpoint as EndpointRow } from '../generated/client.ts';
 
 /** `until` is in Unix ms. */
@@ -48,14 +48,6 @@ export const findEndpoints = async (db: Queryable, appId: string, limit: number,
 /** Its deliveries, which can be millions, are left to `purgeOrphanedDeliveries`. */
 export const removeEndpoint = (db: Queryable, id: string) => db.endpoint.deleteMany({ where: { id } });
 
-/** Events that will still be tried, in the order of `endpointIds`. */
-export async function countPendingEvents(db: Queryable, endpointIds: string[]): Promise<number[]> {
-  const rows = await db.$queryRaw<{ count: number }[]>`
-    SELECT (SELECT coalesce(sum(coalesce(cardinality(batch), 1)), 0) FROM webhooks_pending WHERE endpoint_id = asked.id)::float8 AS count
-    FROM unnest(${asArray(endpointIds, 'uuid')}) WITH ORDINALITY AS asked (id, place) ORDER BY place`;
-  return rows.map(({ count }) => count);
-}
-
 /** Runs `work` with the endpoint locked, as whoever changes its deliveries must. Gives nothing if it is gone. */
 export const withEndpointLocked = <Result>(
   db: Database,
@@ -68,47 +60,84 @@ export const withEndpointLocked = <Result>(
     return endpoint ? work(tx, endpoint as Endpoint) : undefined;
   });
 
-/** Closes the breaker, resets its count and makes everything due. */
-async function restart(tx: Queryable, id: string): Promise<void> {
+/** Making a million deliveries due takes longer than one transaction may. */
+const DUE_BATCH = 5000;
+
+/** Closes the breaker, resets its count and makes a batch due. True if more may still be put off. */
+async function restart(tx: Queryable, id: string): Promise<boolean> {
   await tx.$executeRaw`
     UPDATE endpoints SET version = version + 1, disabled_at = NULL,
       free_at = CASE WHEN lease IS NULL THEN now() ELSE free_at END
     WHERE id = ${id}::uuid`;
-  await tx.$executeRaw`UPDATE webhooks_pending SET due_at = now() WHERE endpoint_id = ${id}::uuid AND due_at > now()`;
+  const madeDue = await tx.$executeRaw`
+    UPDATE webhooks_pending SET due_at = now() WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM webhooks_pending WHERE endpoint_id = ${id}::uuid AND due_at > now()
+      ORDER BY due_at LIMIT (SELECT ${DUE_BATCH}::int)
+    ))`;
+  return madeDue === DUE_BATCH;
 }
 
+/** By key, so that what fails again meanwhile is not met twice. */
+async function makeRestDue(db: Database, id: string): Promise<void> {
+  for (let after: string | undefined = firstIdAt(new Date(0)); after;) {
+    const last: { id: string }[] | undefined = await withEndpointLocked(
+      db,
+      id,
+      (tx) => tx.$queryRaw`
+        WITH page AS MATERIALIZED (
+          SELECT ctid AS place, id, due_at FROM webhooks_pending WHERE endpoint_id = ${id}::uuid AND id > ${after}::uuid
+          ORDER BY id LIMIT (SELECT ${DUE_BATCH}::int)
+        ), made_due AS (
+          UPDATE webhooks_pending SET due_at = now() WHERE ctid = ANY (ARRAY(SELECT place FROM page WHERE due_at > now()))
+        )
+        SELECT id FROM page ORDER BY id DESC LIMIT 1`,
+    );
+    after = last?.[0]?.id;
+  }
+}
+
+/** With `morePutOff`, the caller owes a `makeRestDue` after the commit. */
 async function save(tx: Queryable, id: string, settings: EndpointSettings, restarting: boolean) {
-  if (restarting) await restart(tx, id);
-  return (await tx.endpoint.update({
-    where: { id },
-    data: { ...settings, updatedAt: new Date() },
-  })) as Endpoint;
+  const morePutOff = restarting && (await restart(tx, id));
+  const data = { ...settings, updatedAt: new Date() };
+  return { endpoint: (await tx.endpoint.update({ where: { id }, data })) as Endpoint, morePutOff };
 }
 
-export const enableEndpoint = (db: Database, id: string) =>
-  withEndpointLocked(db, id, (tx) => save(tx, id, {}, true));
+export async function enableEndpoint(db: Database, id: string) {
+  const saved = await withEndpointLocked(db, id, (tx) => save(tx, id, {}, true));
+  if (saved?.morePutOff) await makeRestDue(db, id);
+  return saved?.endpoint;
+}
 
 /** `decide` sees the endpoint as it is under the lock, and may throw. Another URL is a fresh start. */
-export const changeEndpoint = (db: Database, id: string, decide: (endpoint: Endpoint) => EndpointSettings) =>
-  withEndpointLocked(db, id, (tx, endpoint) => {
+export async function changeEndpoint(
+  db: Database,
+  id: string,
+  decide: (endpoint: Endpoint) => EndpointSettings,
+) {
+  const saved = await withEndpointLocked(db, id, (tx, endpoint) => {
     const settings = decide(endpoint);
     return save(tx, id, settings, (settings.url ?? endpoint.url) !== endpoint.url);
   });
+  if (saved?.morePutOff) await makeRestDue(db, id);
+  return saved?.endpoint;
+}
 
 /**
  * Applies the destination, then the mode. The destination keeps its row, so what is pending follows it.
  * Gives nothing, and changes nothing, if the mode would be `webhook` with no destination.
  */
-export const saveConfirmations = (
+export async function saveConfirmations(
   db: Database,
   appId: string,
   change: { mode?: ConfirmationMode; destination?: Pick<Endpoint, 'url' | 'secrets'> },
-) =>
-  db.$transaction(async (tx) => {
+) {
+  const saved = await db.$transaction(async (tx) => {
     const [app] = await tx.$queryRaw<[{ mode: ConfirmationMode }]>`
       SELECT confirmation_mode AS mode FROM apps WHERE id = ${appId}::uuid FOR NO KEY UPDATE`;
     const { mode = app.mode, destination } = change;
     let endpoint = await findDestination(tx, appId);
+    let morePutOff = false;
     if (destination) {
       const fixed = {
         appId,
@@ -116,11 +145,13 @@ export const saveConfirmations = (
         format: 'pushmesh' as const,
         eventTypes: [...confirmationTypes],
       };
-      endpoint = endpoint
-        ? await save(tx, endpoint.id, destination, true)
-        : await insertEndpoint(tx, { ...fixed, ...destination });
+      if (endpoint) ({ morePutOff } = await save(tx, endpoint.id, destination, true));
+      else endpoint = await insertEndpoint(tx, { ...fixed, ...destination });
     }
     if (mode === 'webhook' && !endpoint) return undefined;
     await tx.app.update({ where: { id: appId }, data: { confirmationMode: mode } });
-    return { mode, endpointId: endpoint?.id };
+    return { mode, endpointId: endpoint?.id, morePutOff };
   });
+  if (saved?.morePutOff && saved.endpointId) await makeRestDue(db, saved.endpointId);
+  return saved;
+}

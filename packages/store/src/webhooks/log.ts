@@ -11,7 +11,8 @@ import { withEndpointLocked } from './endpoints.ts';
 const { sql } = Prisma;
 
 const REPLAY_BATCH = 5000;
-const FIRST_ID = firstIdAt(new Date(0));
+/** Ids are made by the services' clocks, and times by that of Postgres. */
+const CLOCK_SLACK_MS = 3_600_000;
 const LAST_ID = 'f'.repeat(32);
 
 /** Newest first. */
@@ -70,9 +71,11 @@ export async function replayDeliveries(
     SELECT bool_or(created_at >= coalesce(${since ?? null}::timestamptz, '-infinity')
       AND created_at <= coalesce(${until ?? null}::timestamptz, 'infinity'))
     FROM events WHERE events.id = ANY (coalesce(batch, ARRAY[g.id])))`;
+  // A delivery's id is no older than its events.
+  const earliest = new Date(Math.max(0, (since?.getTime() ?? 0) - CLOCK_SLACK_MS));
   let total = 0;
   // By key, so that what is given up again meanwhile is not met twice.
-  for (let after: string | null = FIRST_ID; after;) {
+  for (let after: string | null = firstIdAt(earliest); after;) {
     const step: { last: string | null; events: number }[] | undefined = await withEndpointLocked(
       db,
       endpointId,

@@ -75,10 +75,3 @@ export const purgeOrphanedDeliveries = (db: Queryable) => db.$executeRaw`
     SELECT id FROM webhook_deliveries WHERE endpoint_id = (SELECT endpoint_id FROM orphan)
     ORDER BY id LIMIT (SELECT ${BATCH}::int) FOR UPDATE SKIP LOCKED
   ))`;
-
-export async function readWebhookHealth(db: Queryable) {
-  const [health] = await db.$queryRaw<[{ backlog: number; openBreakers: number }]>`
-    SELECT (SELECT coalesce(sum(coalesce(cardinality(batch), 1)), 0) FROM webhooks_pending)::float8 AS backlog,
-      (SELECT count(*) FROM endpoints WHERE disabled_at IS NOT NULL)::float8 AS "openBreakers"`;
-  return health;
-}

@@ -1,0 +1,140 @@
+// Work is measured in rows read, which no slow machine changes.
+import { randomUUID } from 'node:crypto';
+import {
+  connectDatabase,
+  countPendingEvents,
+  enableEndpoint,
+  eraseUser,
+  findCampaigns,
+  findDevices,
+  findNotifications,
+  purgeEvents,
+  readWebhookHealth,
+  replayDeliveries,
+  saveConfirmations,
+} from '../../packages/store/src/index.ts';
+import { connectSql, createDatabase, onCleanup } from '../support/index.ts';
+
+/** A database with no services, one app and its destination. */
+async function openDatabase() {
+  const url = await createDatabase();
+  const [db, sql] = [connectDatabase(url, 2), connectSql(url)];
+  onCleanup(() => db.$disconnect());
+  const [app, endpoint] = [randomUUID(), randomUUID()];
+  await sql`
+    INSERT INTO apps (id, name, sealed_identity_secret, sealed_proof_key, allowed_dimensions) VALUES (${app}, '', '', '', '{}')`;
+  await sql`
+    INSERT INTO endpoints (id, app_id, confirmations, url, event_types, format, secrets)
+    VALUES (${endpoint}, ${app}, true, '', '{}', 'pushmesh', '[]')`;
+  // One id a minute, from 2020 on.
+  await sql`CREATE FUNCTION old_id(n int) RETURNS uuid RETURN rpad('0' || to_hex(1577836800000 + n * 60000::bigint), 32, '0')::uuid`;
+
+  /** How many rows of `table` the work reads. Its own transactions become part of the one that counts. */
+  async function rowsRead(table, work) {
+    await sql`ANALYZE`;
+    return db.$transaction(async (tx) => {
+      const count = async () => {
+        const [{ rows }] = await tx.$queryRaw`
+          SELECT (seq_tup_read + idx_tup_fetch)::float8 AS rows FROM pg_stat_xact_user_tables WHERE relname = ${table}`;
+        return rows;
+      };
+      const before = await count();
+      await work(
+        new Proxy(tx, { get: (_, key) => (key === '$transaction' ? (inner) => inner(tx) : tx[key]) }),
+      );
+      return (await count()) - before;
+    });
+  }
+  return { db, sql, app, endpoint, rowsRead };
+}
+
+test('a step of the retention does not read the whole webhook log', async () => {
+  const { sql, app, endpoint, rowsRead } = await openDatabase();
+  await sql`
+    INSERT INTO events (id, app_id, type, created_at) SELECT old_id(n), ${app}, 'old', '2020-01-01' FROM generate_series(1, 300) n`;
+  await sql`
+    INSERT INTO webhook_deliveries (endpoint_id, id, status, data_bytes, batch)
+    SELECT ${endpoint}, old_id(n), 'delivered', 0, CASE WHEN n % 100 = 0 THEN ARRAY[old_id(n - 1)] END
+    FROM generate_series(1, 50000) n`;
+  expect(await rowsRead('webhooks_delivered', (db) => purgeEvents(db, 30))).toBeLessThan(2000);
+  expect(await sql`SELECT count(*) FROM webhooks_delivered`).toEqual([{ count: 49_700 }]);
+});
+
+test('an erasure reads only the stored answers that name the user', async () => {
+  const { sql, app, rowsRead } = await openDatabase();
+  await sql`
+    INSERT INTO idempotency_keys SELECT ${app}, n, '', '{}', format('{"errors":{"invalid_external_user_ids":["user-%s"]}}', n)
+    FROM generate_series(1, 5000) n`;
+  expect(await rowsRead('idempotency_keys', (db) => eraseUser(db, app, 'user-7'))).toBeLessThan(10);
+  expect(await sql`SELECT key_hash FROM idempotency_keys WHERE body NOT LIKE '%user-%'`).toEqual([
+    { key_hash: '7' },
+  ]);
+});
+
+test('an erasure finds a scheduled user whatever characters the id holds, also in a list already rewritten', async () => {
+  const { db, sql, app } = await openDatabase();
+  const users = ['first', 'a"b\\c/d', '50%_', 'tab\t\n\u0001\u007f\u2028', 'é😀'];
+  await sql`
+    INSERT INTO notifications (id, app_id, request_id, send_after, plan_cursor, ttl_seconds, capped, estimate, lane, content, target, audience)
+    VALUES (old_id(1), ${app}, ${app}, '2999-01-01', 0, 0, false, 0, 'transactional', '{}', '{}', ${{ kind: 'users', ids: [...users, 'kept'] }})`;
+  for (const user of users) expect(await eraseUser(db, app, user)).toBe(true);
+  expect(await sql`SELECT audience -> 'ids' AS ids FROM notifications`).toEqual([{ ids: ['kept'] }]);
+});
+
+test('a total that is not kept looks 10,000 rows past the offset, and is exact near the end', async () => {
+  const { db, sql, app } = await openDatabase();
+  await sql`
+    INSERT INTO devices (id, app_id, token_key, created_at, last_active_at, registered_at, device_type, provider, token)
+    SELECT old_id(n), ${app}, old_id(n), now(), now(), now(), 0, 'apns', n FROM generate_series(1, 10500) n`;
+  await sql`
+    INSERT INTO notifications (id, app_id, request_id, send_after, ttl_seconds, capped, estimate, lane, content, target)
+    SELECT old_id(n), ${app}, ${app}, now(), 0, false, 0, 'marketing', '{}', '{}' FROM generate_series(1, 10500) n`;
+  for (const find of [findDevices, findNotifications, findCampaigns]) {
+    const totalAt = async (offset) =>
+      (await find(db, app, { limit: 1, offset, updatedSince: new Date(0) })).total;
+    expect(await Promise.all([0, 300, 600, 2 ** 31 - 1].map(totalAt))).toEqual([
+      10_000, 10_300, 10_500, 10_500,
+    ]);
+  }
+  expect((await findDevices(db, app, { limit: 1, offset: 0 })).total).toBe(10_500);
+});
+
+test('a long backlog is estimated, and a short one beside it counted', async () => {
+  const { db, sql, endpoint } = await openDatabase();
+  const short = randomUUID();
+  // Wide rows, so that the sample is a part of the queue.
+  await sql`
+    INSERT INTO webhooks_pending (endpoint_id, id, data_bytes, request)
+    SELECT ${endpoint}, old_id(n), 0, to_json(repeat('x', 150)) FROM generate_series(1, 150000) n`;
+  await sql`INSERT INTO webhooks_pending (endpoint_id, id, data_bytes, batch) VALUES (${short}, old_id(3), 0, ARRAY[old_id(1), old_id(2)])`;
+  const [long, exact] = await countPendingEvents(db, [endpoint, short]);
+  expect(exact).toBe(2);
+  for (const estimate of [long, (await readWebhookHealth(db)).backlog])
+    expect(Math.abs(estimate / 150_000 - 1)).toBeLessThan(0.1);
+});
+
+test('enabling an endpoint, or setting its destination, makes due more than one transaction holds', async () => {
+  const { db, sql, app, endpoint } = await openDatabase();
+  await sql`INSERT INTO webhooks_pending (endpoint_id, id, data_bytes) SELECT ${endpoint}, old_id(n), 0 FROM generate_series(1, 12000) n`;
+  for (const restart of [
+    () => enableEndpoint(db, endpoint),
+    () => saveConfirmations(db, app, { destination: { url: '', secrets: [] } }),
+  ]) {
+    await sql`UPDATE webhooks_pending SET due_at = now() + interval '1 hour'`;
+    await restart();
+    expect(await sql`SELECT count(*) FROM webhooks_pending WHERE due_at <= now()`).toEqual([
+      { count: 12_000 },
+    ]);
+  }
+});
+
+test('a replay does not read what was given up long before its span', async () => {
+  const { sql, app, endpoint, rowsRead } = await openDatabase();
+  await sql`
+    INSERT INTO events (id, app_id, type, created_at)
+    SELECT old_id(n), ${app}, 'old', '2020-01-01Z'::timestamptz + n * interval '1 min' FROM generate_series(1, 7200) n`;
+  await sql`INSERT INTO webhook_deliveries (endpoint_id, id, status, data_bytes) SELECT ${endpoint}, id, 'given_up', 0 FROM events`;
+  const since = new Date('2020-01-05T23:58Z');
+  expect(await rowsRead('events', (db) => replayDeliveries(db, endpoint, { since }))).toBeLessThan(200);
+  expect(await sql`SELECT count(*) FROM webhooks_pending`).toEqual([{ count: 3 }]);
+});
