@@ -1,4 +1,4 @@
--- As before, but the slices are hidden from the planner. Seeing thousands of them, it expects every batch to
+-- As before, but the ids and their slices are hidden from the planner. Seeing thousands, it expects every batch to
 -- match, and reads the whole log for each step of the retention.
 CREATE OR REPLACE FUNCTION forget_webhooks() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
@@ -11,9 +11,9 @@ BEGIN
     ORDER BY id FOR NO KEY UPDATE
   LOOP
     gone := ARRAY(SELECT id FROM old_rows WHERE app_id = owner.app_id);
-    -- EXECUTE plans for these very ids, however the tables have grown.
+    -- EXECUTE plans afresh, however the tables have grown.
     EXECUTE $query$
-      DELETE FROM webhook_deliveries WHERE endpoint_id = $1 AND id = ANY ($2)
+      DELETE FROM webhook_deliveries WHERE endpoint_id = $1 AND id = ANY ((SELECT $2)::uuid[])
     $query$ USING owner.id, gone;
     EXECUTE $query$
       WITH touched AS MATERIALIZED (

@@ -51,13 +51,13 @@ async function openDatabase() {
 test('a step of the retention does not read the whole webhook log', async () => {
   const { sql, app, endpoint, rowsRead } = await openDatabase();
   await sql`
-    INSERT INTO events (id, app_id, type, created_at) SELECT old_id(n), ${app}, 'old', '2020-01-01' FROM generate_series(1, 300) n`;
+    INSERT INTO events (id, app_id, type, created_at) SELECT old_id(n), ${app}, 'old', '2020-01-01' FROM generate_series(1, 2000) n`;
   await sql`
     INSERT INTO webhook_deliveries (endpoint_id, id, status, data_bytes, batch)
     SELECT ${endpoint}, old_id(n), 'delivered', 0, CASE WHEN n % 100 = 0 THEN ARRAY[old_id(n - 1)] END
     FROM generate_series(1, 50000) n`;
-  expect(await rowsRead('webhooks_delivered', (db) => purgeEvents(db, 30))).toBeLessThan(2000);
-  expect(await sql`SELECT count(*) FROM webhooks_delivered`).toEqual([{ count: 49_700 }]);
+  expect(await rowsRead('webhooks_delivered', (db) => purgeEvents(db, 30))).toBeLessThan(5000);
+  expect(await sql`SELECT count(*) FROM webhooks_delivered`).toEqual([{ count: 48_000 }]);
 });
 
 test('an erasure reads only the stored answers that name the user', async () => {
