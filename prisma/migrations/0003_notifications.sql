@@ -81,8 +81,9 @@ CREATE TABLE idempotency_keys (
   headers jsonb NOT NULL,
   body text NOT NULL
 );
--- The answers that name users or devices, which an erasure must find.
-CREATE INDEX ON idempotency_keys (app_id) WHERE strpos(body, '"errors":') > 0;
+-- Answers are kept for good, so an erasure finds those that name a user or a device by that name's hash.
+CREATE INDEX ON idempotency_keys USING gin ((body::jsonb -> 'errors') jsonb_path_ops) WITH (fastupdate = off)
+  WHERE strpos(body, '"errors":') > 0;
 
 -- A chunk is both the unit of work and the record of its deliveries: one row for up to 500 devices.
 CREATE TABLE chunks (

@@ -95,14 +95,16 @@ BEGIN
     ORDER BY id FOR NO KEY UPDATE
   LOOP
     gone := ARRAY(SELECT id FROM old_rows WHERE app_id = owner.app_id);
-    -- EXECUTE plans for these very ids, however the tables have grown.
+    -- EXECUTE plans afresh, however the tables have grown. The subqueries hide the ids from the planner: seeing
+    -- thousands, it expects every batch to match, and reads the whole log.
     EXECUTE $query$
-      DELETE FROM webhook_deliveries WHERE endpoint_id = $1 AND id = ANY ($2)
+      DELETE FROM webhook_deliveries WHERE endpoint_id = $1 AND id = ANY ((SELECT $2)::uuid[])
     $query$ USING owner.id, gone;
     EXECUTE $query$
       WITH touched AS MATERIALIZED (
         SELECT id, ARRAY(SELECT member FROM unnest(batch) AS member WHERE member <> ALL ($2)) AS kept, batch
-        FROM webhook_deliveries WHERE time_slices(batch) && time_slices($2) AND batch IS NOT NULL AND endpoint_id = $1
+        FROM webhook_deliveries
+        WHERE time_slices(batch) && (SELECT time_slices($2)) AND batch IS NOT NULL AND endpoint_id = $1
       ), emptied AS (
         DELETE FROM webhook_deliveries WHERE endpoint_id = $1 AND id = ANY (ARRAY(SELECT id FROM touched WHERE kept = '{}'))
       )
