@@ -150,7 +150,6 @@ test('a refused VAPID key raises an alert and keeps the push, which goes once th
   expect(await isDead(app, device)).toBe(false);
   expect((await deliveryOf(app, id, device)).status).toBe('pending');
   await app.platform.put(`/apps/${app.id}`, vapidPair());
-  await skipWait(app, id);
   expect(await settled(app, id)).toMatchObject({ successful: 1 });
 });
 

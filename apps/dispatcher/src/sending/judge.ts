@@ -50,7 +50,9 @@ export function judge(outcome: Outcome, situation: Situation): Result {
     case 'retry': {
       const firstMs = Math.min(Math.max(outcome.afterMs, 1000), 10_000);
       const askedMs = outcome.afterMs * (1 + random / 4);
-      return later(Math.max(askedMs, backoffMs(attempt, firstMs, LONGEST_BACKOFF_MS, random)));
+      const delayMs = Math.max(askedMs, backoffMs(attempt, firstMs, LONGEST_BACKOFF_MS, random));
+      // With an alert it waits for the owner, and so is due as soon as they replace the credential.
+      return later(delayMs, outcome.alert || undefined);
     }
   }
 }
