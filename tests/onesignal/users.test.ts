@@ -68,36 +68,30 @@ test("erasure leaves nothing that names the user or their devices, and spares ev
   for (const id of scheduled) expect(await settled(app, id)).toMatchObject({ recipients: 1, successful: 1 });
 });
 
-test('a receipt that arrives in the middle of an erasure is erased too', async () => {
+test('a receipt that is in flight during an erasure is erased too', async () => {
   const app = await createApp();
   const device = await addDevice(app, {}, { external_user_id: 'ana' });
-  async function receiptOfNewPush() {
-    const { id } = await sendAndSettle(app, to(device));
-    const [{ proof }] = await app.sandbox.pushes({ notificationId: id });
-    return { app_id: app.id, notification_id: id, player_id: device.id, rcpt: proof, evento: 'recebido' };
-  }
-  const [early, late] = await Promise.all([receiptOfNewPush(), receiptOfNewPush()]);
-  const events = () =>
-    app.sql`SELECT notification_id FROM events WHERE app_id = ${app.id} AND device_id = ${device.id}`;
-  await app.keyless.post('/receipts', early);
+  const { id } = await sendAndSettle(app, to(device));
+  const [{ proof }] = await app.sandbox.pushes({ notificationId: id });
+  const body = { app_id: app.id, notification_id: id, player_id: device.id, rcpt: proof, evento: 'recebido' };
 
-  // The lock stops the erasure in its first sweep, which cannot see what is committed from then on.
+  // The lock stops the receipt after it has found its device, and before it commits.
   const holder = connectSql(app.stack.databaseUrl);
   await holder`BEGIN`;
-  const [{ pid }] = await holder`
-    SELECT pg_backend_pid() AS pid FROM events WHERE app_id = ${app.id} AND device_id = ${device.id} FOR UPDATE`;
-  const erasure = app.delete(userPath(app, 'ana'));
+  const [{ pid }] =
+    await holder`SELECT pg_backend_pid() AS pid FROM notifications WHERE id = ${id} FOR UPDATE`;
+  const receipt = app.keyless.post('/receipts', body);
   await waitFor(
     async () =>
       (await app.sql`SELECT FROM pg_stat_activity WHERE ${pid} = ANY (pg_blocking_pids(pid))`).length,
   );
-  await app.keyless.post('/receipts', late);
-  const meanwhile = await events();
+  const erasure = app.delete(userPath(app, 'ana'));
+  await waitFor(async () => (await app.get(`/players/${device.id}`)).status === 404);
   await holder`COMMIT`;
 
-  expect(meanwhile).toContainEqual({ notification_id: late.notification_id });
-  expect((await erasure).status).toBe(200);
-  expect(await events()).toEqual([]);
+  expect([(await receipt).status, (await erasure).status]).toEqual([200, 200]);
+  expect((await app.get(`/notifications/${id}`)).body.received).toBe(1);
+  expect(await app.sql`SELECT FROM events WHERE app_id = ${app.id} AND device_id = ${device.id}`).toEqual([]);
 });
 
 test("a device that changes user loses the last user's tags and takes the new one's", async () => {

@@ -1,4 +1,6 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { asArray, type Database, type Queryable } from '../database.ts';
+import { LONGEST_USE_MS } from '../watchdog.ts';
 import { findUserDeviceIds } from './read.ts';
 
 /**
@@ -10,21 +12,44 @@ export async function eraseUser(db: Database, appId: string, userId: string): Pr
   const scrubbed =
     (await scrubAudiences(db, appId, userId, deviceIds)) + (await scrubAnswers(db, appId, userId, deviceIds));
 
-  const deleteEvents = (from: Queryable, ids: string[]) => from.$executeRaw`
-    DELETE FROM events WHERE app_id = ${appId}::uuid AND device_id = ANY (${asArray(ids, 'uuid')})`;
-  const deletedIds = await db.$transaction(async (tx) => {
+  const deletedIds = await deleteDevices(db, appId, userId, []);
+  if (deletedIds.length > 0) {
+    // A receipt or an import that began before that commit still found the devices, and may yet write.
+    await outwaitWriters(db);
+    await deleteDevices(db, appId, userId, deletedIds);
+  }
+  return deletedIds.length + scrubbed > 0;
+}
+
+/** Deletes the user's devices with their events, and the events of `formerIds`. */
+const deleteDevices = (db: Database, appId: string, userId: string, formerIds: string[]) =>
+  db.$transaction(async (tx) => {
     const deleted = await tx.$queryRaw<{ id: string }[]>`
       DELETE FROM devices WHERE seq = ANY (ARRAY(
         SELECT seq FROM devices WHERE external_user_id = ${userId} AND app_id = ${appId}::uuid ORDER BY seq FOR UPDATE
       )) RETURNING id`;
     const ids = deleted.map(({ id }) => id);
     // A statement of its own, so that it also sees the events that the deletion has just made.
-    await deleteEvents(tx, ids);
+    await tx.$executeRaw`
+      DELETE FROM events WHERE app_id = ${appId}::uuid AND device_id = ANY (${asArray([...ids, ...formerIds], 'uuid')})`;
     return ids;
   });
-  // Receipts take no lock on their device, so they still found it until the commit.
-  if (deletedIds.length > 0) await deleteEvents(db, deletedIds);
-  return deletedIds.length + scrubbed > 0;
+
+/** Waits for the transactions that are now writing devices or events. None of ours outlasts the deadline. */
+async function outwaitWriters(db: Queryable): Promise<void> {
+  const findWriters = async () => {
+    const rows = await db.$queryRaw<{ id: string }[]>`
+      SELECT virtualtransaction AS id FROM pg_locks
+      WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND pid <> pg_backend_pid()
+        AND relation IN ('devices'::regclass, 'events'::regclass) AND mode = 'RowExclusiveLock'`;
+    return new Set(rows.map(({ id }) => id));
+  };
+  const deadline = performance.now() + LONGEST_USE_MS;
+  let writers = await findWriters();
+  while (writers.size > 0 && performance.now() < deadline) {
+    await delay(10);
+    writers = writers.intersection(await findWriters());
+  }
 }
 
 /**
