@@ -37,6 +37,15 @@ async function expectBalanced(id) {
   return counts;
 }
 
+test("a device's recent pushes show one that still waits for its first try", async () => {
+  await stack.service('dispatcher').stop();
+  const id = await send(app, to(device));
+  const { notifications } = (await app.get(`/players/${device.id}/notifications`)).body;
+  await stack.service('dispatcher').start();
+  expect(notifications[0]).toMatchObject({ notification_id: id, status: 'pending' });
+  await settled(app, id);
+});
+
 test('SIGTERM finishes what is in flight and repeats nothing', async () => {
   const { id, release } = await startStuckCampaign();
   const stopped = stack.service('dispatcher').stop();

@@ -31,7 +31,7 @@ export async function readHistory(db: Queryable, device: Device, notificationIds
   return { passages, receipts };
 }
 
-/** Small sends are indexed by device. Bulk ones are not, so the app's latest are each looked into. */
+/** Small sends are indexed by device once they are tried. Bulk ones are not, so the app's latest are each looked into. */
 const BULK_LOOKED_INTO = 200;
 
 export async function findRecentNotificationIds(
@@ -44,6 +44,9 @@ export async function findRecentNotificationIds(
   const rows = await db.$queryRaw<{ id: string }[]>`
     SELECT notification_id AS id FROM chunks
     WHERE finished_at IS NOT NULL AND NOT bulk AND device_seqs @> ARRAY[${device.seq}::bigint]
+    UNION SELECT notification_id FROM chunks
+    WHERE finished_at IS NULL AND NOT bulk AND app_id = ${device.appId}::uuid AND provider = ${device.provider}
+      AND ${device.seq}::bigint = ANY (device_seqs)
     UNION SELECT "notificationId" FROM (${passagesSql(latestBulk, device.seq)}) passages
     ORDER BY id DESC LIMIT ${limit}`;
   return rows.map(({ id }) => id);
