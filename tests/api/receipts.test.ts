@@ -118,3 +118,20 @@ test('keyless calls are limited by address and app, with or without Redis, but n
   await stack.service('redis').kill();
   await exhaust('198.51.100.2');
 });
+
+test('replicas share a large limit, to within a hundredth of it each', async () => {
+  const env = { PUSHMESH_DEVICE_RATE_PER_MINUTE: '300' };
+  const stack = await startStack({ env, services: ['api'], replicas: { api: 2 } });
+  const app = await stack.createApp({ sandbox: false });
+  const urls = ['api', 'api-2'].map((name) => `${stack.service(name).url}/api/v1/players`);
+  const body = JSON.stringify({ app_id: app.id, device_type: 0, identifier: 'ab' });
+  let passed = 0;
+  for (let call = 0; call < 320; call++) {
+    const answer = await fetch(urls[call % 2], { method: 'POST', body });
+    await answer.text();
+    if (answer.status === 200) passed++;
+    else expect(answer.status).toBe(429);
+  }
+  expect(passed).toBeGreaterThanOrEqual(300);
+  expect(passed).toBeLessThan(320);
+});
