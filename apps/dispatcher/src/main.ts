@@ -1,4 +1,5 @@
 import { laneJobKey, type LaneJob } from '@pushmesh/contracts';
+import { useLeanBind } from '@pushmesh/providers';
 import { connectRedis, consume, createProducers } from '@pushmesh/queues';
 import {
   createLogger,
@@ -19,6 +20,7 @@ import { dispatcherSettings } from './settings.ts';
 const SWEEP_MS = 500;
 
 await runService(async () => {
+  useLeanBind();
   const settings = parseSettings(dispatcherSettings);
   const log = createLogger('dispatcher', settings.LOG_LEVEL);
   const redis = await connectRedis(settings.REDIS_URL, log);

@@ -2,8 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import {
   disableEndpoint,
   enableEndpoint,
-  isPassingTrouble,
-  LEASE_MS,
+  persist,
   recordAttempts,
   type AttemptRecord,
   type EndpointLease,
@@ -13,7 +12,6 @@ import type { Gate } from './gate.ts';
 
 /** Outcomes gather for this long, since a statement costs as much as several requests. */
 const GATHER_MS = 20;
-const RETRY_MS = 250;
 
 /** Stores one endpoint's outcomes, and its breaker, behind the requests that go on meanwhile. */
 export function createRecorder(
@@ -22,7 +20,6 @@ export function createRecorder(
   run: {
     gate(): Gate;
     disabled: boolean;
-    stopping: AbortSignal;
     onRecorded(ids: string[], error?: unknown): void;
   },
 ) {
@@ -40,25 +37,13 @@ export function createRecorder(
     log[probing ? 'warn' : 'info']({ endpointId }, probing ? 'breaker opened' : 'breaker closed');
   }
 
-  /** What is not stored is sent again, so it is worth waiting for Postgres, for a while even during a stop. */
-  async function persist(write: () => Promise<unknown>) {
-    for (let waitedInStop = 0; ; waitedInStop += run.stopping.aborted ? RETRY_MS : 0) {
-      try {
-        return await write();
-      } catch (error) {
-        if (!isPassingTrouble(error) || waitedInStop > LEASE_MS) throw error;
-        await delay(RETRY_MS);
-      }
-    }
-  }
-
   async function drain() {
     while (waiting.length > 0) {
       await delay(GATHER_MS);
       const records = waiting.splice(0);
       const ids = records.map(({ id }) => id);
-      await persist(() => recordAttempts(db, held, records))
-        .then(() => persist(saveBreaker))
+      await persist(log, () => recordAttempts(db, held, records))
+        .then(() => persist(log, saveBreaker))
         .then(
           () => run.onRecorded(ids),
           (error: unknown) => run.onRecorded(ids, error),

@@ -61,7 +61,6 @@ export class Turn {
     this.#record = createRecorder(context, held, {
       gate: () => this.#gate,
       disabled: taken.disabled,
-      stopping,
       onRecorded: (ids, error) => {
         for (const id of ids) this.#inHand.delete(id);
         this.#fault ??= error;

@@ -36,9 +36,9 @@ export function createProvider(credential: Credential, hosts: ProviderHosts): Pr
   return {
     prepare(message, { bulk }) {
       const send = sender.prepare(message, bulk);
-      return (recipient) => {
+      return (recipient, proof) => {
         outstanding++;
-        return send(recipient).then(finish);
+        return send(recipient, proof).then(finish);
       };
     },
     close() {

@@ -11,3 +11,4 @@ export * from './proof.ts';
 export * from './text/check.ts';
 export * from './text/compose.ts';
 export * from './text/time-limit.ts';
+export { useLeanBind } from './http/lean-bind.ts';

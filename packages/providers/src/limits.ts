@@ -23,11 +23,17 @@ const limits = {
 
 const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
-function fits(message: Message, provider: ProviderName): boolean {
-  const { bytes, maxBytes } = limits[provider];
+/** The first of these providers that the message is too large for. */
+function tooLargeFor(message: Message, providers: readonly ProviderName[]): ProviderName | undefined {
   // No payload holds a field more than twice, or escapes it more than once again, so most need not be built.
-  return 4 * jsonBytes(message) + 500 <= maxBytes || bytes(message) <= maxBytes;
+  const atMost = 4 * jsonBytes(message) + 500;
+  return providers.find((provider) => {
+    const { bytes, maxBytes } = limits[provider];
+    return atMost > maxBytes && bytes(message) > maxBytes;
+  });
 }
+
+const fits = (message: Message, provider: ProviderName) => !tooLargeFor(message, [provider]);
 
 function reservedBy(key: string, message: Message, providers: readonly ProviderName[]): string | undefined {
   if (/^(aps$|pmx?_)/.test(key)) return 'the push itself';
@@ -67,7 +73,7 @@ export function payloadProblem(message: Message, providers: readonly ProviderNam
     if (owner)
       return { problem: `The data key ${JSON.stringify(key)} is reserved by ${owner}`, field: 'data' };
   }
-  const provider = providers.find((candidate) => !fits(message, candidate));
+  const provider = tooLargeFor(message, providers);
   if (!provider) return undefined;
   const { name, bytes, maxBytes } = limits[provider];
   return {

@@ -41,8 +41,6 @@ export interface Message {
 export interface Recipient {
   token: string;
   deviceType: DeviceType;
-  /** Travels as `pm_rcpt`. Always `PROOF_LENGTH` characters of base64url. */
-  proof: string;
   /** The device draws its own notifications from data (`android_delivery: "data"`). */
   dataOnly: boolean;
   /** The token is a Firebase Installation ID. */
@@ -53,6 +51,7 @@ export interface Recipient {
   webAuth: string | null;
 }
 
+/** A proof travels as `pm_rcpt`, and is always this many characters of base64url. */
 export const PROOF_LENGTH = 22;
 
 export type ApnsEnvironment = 'production' | 'sandbox';
@@ -75,7 +74,7 @@ export type Outcome =
   | { kind: 'credential'; reason: string };
 
 /** Sends to one device. It never rejects, and settles within `SEND_DEADLINE_MS` of leaving the queue. */
-export type Send = (recipient: Recipient) => Promise<Outcome>;
+export type Send = (recipient: Recipient, proof: string) => Promise<Outcome>;
 
 export const SEND_DEADLINE_MS = 10_000;
 

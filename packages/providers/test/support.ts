@@ -93,7 +93,7 @@ export const hostsAt = (url, overrides = {}) => ({
 export function startProvider(credential, hosts) {
   const provider = createProvider(credential, hosts);
   const send = (content = {}, device = {}, bulk = false) =>
-    provider.prepare(message(content), { bulk })(recipient(device));
+    provider.prepare(message(content), { bulk })(recipient(device), PROOF);
   return { provider, send };
 }
 
@@ -136,7 +136,6 @@ export const message = (fields = {}) => ({
 const recipient = (fields = {}) => ({
   token: 'ab12',
   deviceType: 1,
-  proof: PROOF,
   dataOnly: false,
   installationId: false,
   apnsEnvironment: null,

@@ -6,6 +6,13 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   await delay(ms, undefined, { signal }).catch(() => {});
 }
 
+/** Waits for `work`, but for no longer than `ms`. */
+export async function atMost(ms: number, work: Promise<unknown> | undefined): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeUp = new Promise((resolve) => (timer = setTimeout(resolve, ms)));
+  await Promise.race([work, timeUp]).finally(() => clearTimeout(timer));
+}
+
 /** Runs a task now and again after each pause, never twice at once. Returns the function that ends it. */
 export function repeat(
   log: Logger,

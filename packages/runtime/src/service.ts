@@ -3,6 +3,10 @@ import type { Server } from 'node:net';
 import { setFlagsFromString } from 'node:v8';
 import { ConfigError } from './config.ts';
 import type { Logger } from './logger.ts';
+import { atMost } from './repeat.ts';
+
+/** How long a stopping service goes on trying to record while Postgres is away. */
+const LONGEST_STOP_MS = 25_000;
 
 export interface RunningService {
   log: Logger;
@@ -18,6 +22,8 @@ export interface RunningService {
 export async function runService(start: () => Promise<RunningService>): Promise<never> {
   // On a machine with much memory, V8 would let the heap grow fourfold between collections.
   setFlagsFromString('--heap-growing-percent=150');
+  // Requests outlive one collection when many are in flight, and V8 would conclude that they live for good.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const stopRequested = new Promise((resolve) => {
     // `on`, not `once`: a second signal must not cut the drain short.
     for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, resolve);
@@ -30,7 +36,7 @@ export async function runService(start: () => Promise<RunningService>): Promise<
   if (process.connected) process.send?.({ listening: service.url });
 
   await stopRequested;
-  await service.stop();
+  await atMost(LONGEST_STOP_MS, service.stop());
   service.log.info('stopped');
   process.exit(0);
 }

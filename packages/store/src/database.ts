@@ -1,6 +1,7 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { Prisma, PrismaClient } from './generated/client.ts';
+import { HotStatements } from './hot-statements.ts';
 import { LONGEST_USE_MS, Watchdog } from './watchdog.ts';
 
 export type Database = PrismaClient;
@@ -14,7 +15,10 @@ const SESSION_SQL = [
   "SET idle_in_transaction_session_timeout = '10s'",
 ].join(';');
 
-const watchdogs = new WeakMap<Queryable, Watchdog>();
+const parts = new WeakMap<Queryable, { watchdog: Watchdog; hot: HotStatements }>();
+
+// The statement that was running fails too, and the pool drops the connection.
+const ignore = () => {};
 
 export function connectDatabase(url: string, poolSize = 10): Database {
   const config = { connectionString: url, connectionTimeoutMillis: 5000, keepAlive: true };
@@ -24,22 +28,35 @@ export function connectDatabase(url: string, poolSize = 10): Database {
     max: poolSize,
     idleTimeoutMillis: 60_000,
     // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits it, whatever its types say
-    onConnect(client) {
-      watchdog.add(client as pg.Client);
-      return client.query(SESSION_SQL);
+    async onConnect(client) {
+      watchdog.add(client.on('error', ignore) as pg.Client);
+      await client.query(SESSION_SQL);
+      await hot.add(client);
     },
-  });
+  }).on('error', ignore);
+  const hot: HotStatements = new HotStatements(pool);
   watchdog.watch(pool);
   const db = new PrismaClient({
     adapter: new PrismaPg(pool, { disposeExternalPool: true }),
     transactionOptions: { maxWait: 5000, timeout: LONGEST_USE_MS },
   });
-  watchdogs.set(db, watchdog);
+  parts.set(db, { watchdog, hot });
   return db;
 }
 
 /** For how long this process has had Postgres in reach since it last had not. */
-export const steadyForMs = (db: Queryable) => watchdogs.get(db)?.steadyMs ?? Infinity;
+export const steadyForMs = (db: Queryable) => parts.get(db)?.watchdog.steadyMs ?? Infinity;
+
+/**
+ * `$queryRaw` for the hot paths: see `HotStatements`. Inside a transaction it is just `$queryRaw`.
+ * A connection keeps every text that it has prepared, so a statement whose text varies must not be.
+ */
+export const hotQuery =
+  <Rows>(db: Queryable, { prepared = true } = {}) =>
+  (strings: TemplateStringsArray, ...values: unknown[]): Promise<Rows> => {
+    const query = Prisma.sql(strings, ...values);
+    return parts.get(db)?.hot.run<Rows>(query, prepared) ?? db.$queryRaw<Rows>(query);
+  };
 
 export const pingDatabase = (db: Database) => db.$queryRaw`SELECT 1`;
 

@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { Prisma } from './generated/client.ts';
 
 interface DriverFault {
@@ -6,6 +7,7 @@ interface DriverFault {
 }
 
 function driverFault(error: unknown): DriverFault | undefined {
+  if (error instanceof pg.DatabaseError) return { originalCode: error.code };
   const source =
     error instanceof Prisma.PrismaClientKnownRequestError ? error.meta?.driverAdapterError : error;
   return source instanceof Error && source.name === 'DriverAdapterError'

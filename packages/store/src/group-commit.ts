@@ -16,7 +16,8 @@ export function groupCommit<Item, Result>(
   async function settle(group: Call[]): Promise<void> {
     try {
       const results = await run(group.map((call) => call.item));
-      group.forEach((call, index) => call.resolve(results[index] as Result));
+      // After the next group's statement has left, so that Postgres works while these are being answered.
+      setImmediate(() => group.forEach((call, index) => call.resolve(results[index] as Result)));
     } catch (error) {
       if (isPassingTrouble(error)) {
         // Those still waiting would only wait for the same timeout again.

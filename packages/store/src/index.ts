@@ -55,3 +55,4 @@ export * from './webhooks/log.ts';
 export * from './webhooks/record.ts';
 export * from './webhooks/upkeep.ts';
 export * from './inspect.ts';
+export * from './persist.ts';

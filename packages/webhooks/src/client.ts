@@ -3,6 +3,7 @@ import { isIP, type LookupFunction, type Socket } from 'node:net';
 import type { AttemptView } from '@pushmesh/contracts';
 import { retryAfterMs } from '@pushmesh/runtime';
 import got, { type Response } from 'got';
+import { LRUCache } from 'lru-cache';
 import { hostOf, isReachable, type AddressRange } from './addresses.ts';
 import { withoutUserIds, type SignedRequest } from './request.ts';
 import { createResolve } from './resolve.ts';
@@ -24,6 +25,21 @@ export interface WebhookClient {
   findFault(url: string, sandbox: boolean): Promise<string | undefined>;
   post(request: SignedRequest, sandbox: boolean): Promise<Attempt>;
 }
+
+interface Destination {
+  url: URL;
+  host: string;
+  path: string;
+  refused: boolean;
+}
+
+const client = got.extend({
+  method: 'POST',
+  followRedirect: false,
+  decompress: false,
+  throwHttpErrors: false,
+  retry: { limit: 0 },
+});
 
 const blocked = (host: string) =>
   Object.assign(new Error(`${host} is a local or private address`), { code: BLOCKED });
@@ -51,34 +67,25 @@ export function createWebhookClient(
       (error: Error) => done(error, []),
     );
   };
-  function through(options: { lookup?: LookupFunction }) {
-    const agent = new Agent({
+  const agentWith = (options: { lookup?: LookupFunction }) =>
+    new Agent({
       keepAlive: true,
       timeout: IDLE_MS,
       autoSelectFamily: true,
       rejectUnauthorized: true,
       ...options,
     });
-    return got.extend({
-      method: 'POST',
-      headers: { 'user-agent': 'pushmesh' },
-      followRedirect: false,
-      decompress: false,
-      throwHttpErrors: false,
-      retry: { limit: 0 },
-      // got would pass some thirty unset options, which Node then copies three times for each request.
-      request: (url, { method, headers }) =>
-        request({
-          host: hostOf(url),
-          port: url.port,
-          path: url.pathname + url.search,
-          method,
-          headers,
-          agent,
-        }),
-    });
-  }
-  const [guarded, toSimulator] = [through({ lookup }), through({})];
+  const [guarded, toSimulator] = [agentWith({ lookup }), agentWith({})];
+
+  const destinations = new LRUCache<string, Destination>({
+    max: 1000,
+    memoMethod(text) {
+      const url = new URL(text);
+      const host = hostOf(url);
+      // Node looks up only names, so an address is checked here.
+      return { url, host, path: url.pathname + url.search, refused: isIP(host) !== 0 && !reachable(host) };
+    },
+  });
 
   return {
     async findFault(text, sandbox) {
@@ -93,16 +100,18 @@ export function createWebhookClient(
     },
 
     post({ url: text, headers, body }, sandbox) {
-      const url = new URL(text);
-      const host = hostOf(url);
-      const client = isSimulator(url, sandbox) ? toSimulator : guarded;
+      const { url, host, path, refused } = destinations.memo(text);
+      const agent = isSimulator(url, sandbox) ? toSimulator : guarded;
       const startedAt = Date.now();
-      // Node looks up only names, so an address is checked here.
-      if (client === guarded && isIP(host) && !reachable(host))
-        return Promise.resolve(unanswered(startedAt, blocked(host)));
+      if (agent === guarded && refused) return Promise.resolve(unanswered(startedAt, blocked(host)));
+
+      const lines = ['host', url.host, 'user-agent', 'pushmesh', 'content-length', String(body.length)];
+      for (const header of Object.entries(headers)) lines.push(...header);
+      // got would check each header, and pass some thirty unset options that Node then copies three times.
+      const open = () => request({ host, port: url.port, path, method: 'POST', headers: lines, agent });
 
       return new Promise((settle) => {
-        const stream = client.stream(url, { headers: { ...headers, 'content-length': String(body.length) } });
+        const stream = client.stream(text, { request: open });
         const chunks: Buffer[] = [];
         let bytes = 0;
         let response: Response | undefined;

@@ -26,30 +26,41 @@ function envelopeOf(
   };
 }
 
-/** Sends every delivery that has no result yet. Each gets its outcome as it comes, and then all are done. */
-export async function transmit(batch: Batch, provider: Provider): Promise<void> {
+/**
+ * How many bulk sends start in one turn of the event loop, which is about as many as leave in one. More would
+ * only wait in the provider's queue, and cost the garbage collector dearly for it.
+ */
+const SLICE = 100;
+
+/** Sends every delivery that has no result yet. Each gets its outcome as it comes. */
+export function transmit(
+  batch: Batch,
+  provider: Provider,
+): { started: Promise<void>; answered: Promise<void> } {
   const { app, source } = batch;
   const { promise: answered, resolve } = Promise.withResolvers<void>();
   let outstanding = 1;
+  let sent = 0;
   const countDown = () => --outstanding === 0 && resolve();
 
   function start(send: Send, { notificationId }: OpenChunk, delivery: Going) {
     outstanding++;
-    void send({ ...delivery.member, proof: receiptProof(app, notificationId, delivery.member.id) }).then(
-      (outcome) => {
-        delivery.outcome = outcome;
-        countDown();
-      },
-    );
+    void send(delivery.member, receiptProof(app, notificationId, delivery.member.id)).then((outcome) => {
+      delivery.outcome = outcome;
+      countDown();
+    });
   }
 
-  function sendAlike(chunk: OpenChunk, going: Going[]) {
+  async function sendAlike(chunk: OpenChunk, going: Going[]) {
     for (const [language, readers] of Map.groupBy(going, ({ member }) => member.language)) {
       const send = provider.prepare(
         composeMessage(chunk.notification.content, envelopeOf(batch, chunk), language),
         source,
       );
-      for (const delivery of readers) start(send, chunk, delivery);
+      for (const delivery of readers) {
+        start(send, chunk, delivery);
+        if (source.bulk && ++sent % SLICE === 0) await nextTurn();
+      }
     }
   }
 
@@ -71,11 +82,14 @@ export async function transmit(batch: Batch, provider: Provider): Promise<void> 
     }
   }
 
-  for (const chunk of batch.chunks) {
-    const going = chunk.deliveries.filter((delivery): delivery is Going => !delivery.result);
-    if (chunk.personal) await sendPersonal(chunk, going);
-    else sendAlike(chunk, going);
+  async function startAll() {
+    for (const chunk of batch.chunks) {
+      const going = chunk.deliveries.filter((delivery): delivery is Going => !delivery.result);
+      await (chunk.personal ? sendPersonal : sendAlike)(chunk, going);
+    }
+    countDown();
   }
-  countDown();
-  return answered;
+
+  const started = startAll();
+  return { started, answered: started.then(() => answered) };
 }

@@ -47,7 +47,7 @@ export function apnsSender(credential: ApnsCredential, hosts: ProviderHosts): Se
       if (Date.now() >= renewAt) sign();
       return new Call(() => {
         headers[1] = authorization;
-        return { path: `/3/device/${token}`, headers, body: head + proof + tail };
+        return { path: `/3/device/${token}`, headers, body: head + proof + tail, unsized: true };
       });
     };
   }
@@ -92,7 +92,7 @@ export function apnsSender(credential: ApnsCredential, hosts: ProviderHosts): Se
   return {
     prepare(message, bulk) {
       const callFor = prepareCalls(message);
-      return async ({ token, proof, apnsEnvironment }) => {
+      return async ({ token, apnsEnvironment }, proof) => {
         if (!PLAUSIBLE_TOKEN.test(token)) return badToken;
         const call = callFor(token, proof);
         const first = apnsEnvironment ?? own;

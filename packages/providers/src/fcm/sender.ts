@@ -42,12 +42,12 @@ export function fcmSender(credential: FcmCredential, hosts: ProviderHosts): Send
     prepare(message, bulk) {
       const pool = pools.pick(bulk);
       const templates: Partial<Record<FcmVariant, Template>> = {};
-      return (recipient) => {
+      return (recipient, proof) => {
         const variant = fcmVariantOf(recipient);
         if (variant === 'web' && !message.body) return Promise.resolve(silentWebPush);
         const { head, tail } = (templates[variant] ??= fcmTemplate(message, variant, Date.now()));
         const target = `"${recipient.installationId ? 'fid' : 'token'}":${JSON.stringify(recipient.token)}`;
-        return send(pool, `{"message":{${target}${head}${recipient.proof}${tail}}`);
+        return send(pool, `{"message":{${target}${head}${proof}${tail}}`);
       };
     },
     probe: () => send(pools.pick(false), probeBody),

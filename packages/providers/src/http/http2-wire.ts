@@ -35,12 +35,12 @@ export function http2Wire(origin: URL, socket: TLSSocket, events: WireEvents): W
   return {
     limit: () => (isOpen() ? limit : 0),
 
-    send({ path, headers, body, wantsBody }, done) {
-      // prettier-ignore
-      const stream = session.request([
-        ':method', 'POST', ':scheme', 'https', ':authority', authority, ':path', path,
-        'content-length', String(Buffer.byteLength(body)), ...headers,
-      ]);
+    send({ path, headers, body, unsized, wantsBody }, done) {
+      const all = [':method', 'POST', ':scheme', 'https', ':authority', authority, ':path', path].concat(
+        headers,
+      );
+      if (!unsized) all.push('content-length', String(Buffer.byteLength(body)));
+      const stream = session.request(all);
       let status = 0;
       let text = '';
       let retryAfter: string | undefined;

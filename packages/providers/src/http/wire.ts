@@ -3,6 +3,8 @@ export interface Request {
   /** Names and values in turn, which Node takes without copying them into an object. */
   headers: string[];
   body: string | Buffer;
+  /** The peer needs no Content-Length over HTTP/2. */
+  unsized?: boolean;
   /** Without it, the body of a success is not read. */
   wantsBody?: boolean;
 }

@@ -66,7 +66,7 @@ export function webPushSender(credential: WebPushCredential, hosts: ProviderHost
       const headers = ['authorization', ''];
       for (const header of Object.entries(webPushHeaders(message))) headers.push(...header);
 
-      return async ({ token, proof, webP256, webAuth }) => {
+      return async ({ token, webP256, webAuth }, proof) => {
         if (!message.body) return silentWebPush;
         const url = allowedEndpoint(token, hosts);
         if (!url) return { kind: 'refused', reason: 'EndpointNotAllowed' };

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { asJson, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 
 /** The first answer to a call with an idempotency key. */
@@ -19,7 +19,7 @@ export async function findStoredAnswers(
   db: Queryable,
   keyHashes: string[],
 ): Promise<(StoredAnswer | undefined)[]> {
-  const rows = await db.$queryRaw<StoredAnswer[]>`
+  const rows = await hotQuery<StoredAnswer[]>(db)`
     SELECT app_id AS "appId", key_hash AS "keyHash", request_hash AS "requestHash", headers, body
     FROM idempotency_keys WHERE key_hash = ANY (${keyHashes}::text[])`;
   const byKey = new Map(rows.map((row) => [row.keyHash, row]));

@@ -1,5 +1,5 @@
 import type { ChunkSource, Content, LaneJob } from '@pushmesh/contracts';
-import { asArray, steadyForMs, type Queryable } from '../database.ts';
+import { asArray, steadyForMs, hotQuery, type Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 
 const { sql } = Prisma;
@@ -79,7 +79,7 @@ export async function claimChunks(
     ), picked AS (SELECT id FROM seen WHERE total <= ${claim.devices} OR total = size)`;
   const more = bulk ? sql`count(*) > 0` : sql`EXISTS (SELECT FROM seen WHERE total >= ${claim.devices})`;
 
-  const [claimed] = await db.$queryRaw<[{ chunks: ClaimedChunk[]; more: boolean }]>`
+  const [claimed] = await hotQuery<[{ chunks: ClaimedChunk[]; more: boolean }]>(db)`
     WITH ${bulk ? inTurn : oldestFirst}, claimed AS (
       UPDATE chunks SET lease = ${claim.lease}::uuid, due_at = ${leaseEndSql}, held = false,
         expires_at = coalesce(expires_at, now() + (SELECT ttl_seconds FROM notifications WHERE id = notification_id) * interval '1 s')
@@ -119,7 +119,7 @@ export async function releaseChunks(db: Queryable, ids: string[], lease: string)
 }
 
 /** Everywhere that work is due, and for how long it has been. It hops through the index from source to source. */
-export const findDueWork = (db: Queryable) => db.$queryRaw<(LaneJob & { waitedSeconds: number })[]>`
+export const findDueWork = (db: Queryable) => hotQuery<(LaneJob & { waitedSeconds: number })[]>(db)`
   WITH RECURSIVE source AS (
     (SELECT app_id, provider, lane, bulk, due_at FROM chunks WHERE finished_at IS NULL ORDER BY 1, 2, 3, 4, 5 LIMIT 1)
     UNION ALL

@@ -1,6 +1,6 @@
 import type { DeviceType } from '@pushmesh/contracts';
 import { credentialStateSql, type CredentialKey, type CredentialState } from '../apps/credentials.ts';
-import { asArray, type Queryable } from '../database.ts';
+import { asArray, hotQuery, type Queryable } from '../database.ts';
 import { unreachableSql, type MemberGroup } from '../devices/audience.ts';
 
 /** A device as it is at the moment of sending. */
@@ -22,15 +22,36 @@ export interface Member {
   tags: Record<string, string> | null;
 }
 
+type Columns = { [Field in keyof Member]: Member[Field][] };
+
+/** The devices by `seq`, with the state of their credential. A list for each column costs half as much as rows. */
 export async function loadMembers(db: Queryable, key: CredentialKey, seqs: number[], withTags: boolean) {
-  const [loaded] = await db.$queryRaw<[{ members: Member[] | null; credential: CredentialState }]>`
-    SELECT (SELECT to_json(state) FROM (${credentialStateSql(key)}) state) AS credential, json_agg(member) AS members
-    FROM (
-      SELECT seq, id, provider, token, device_type AS "deviceType", ${unreachableSql} AS unreachable,
-        external_user_id AS "externalUserId", language, data_only AS "dataOnly", installation_id AS "installationId",
-        apns_environment AS "apnsEnvironment", web_p256 AS "webP256", web_auth AS "webAuth",
-        CASE WHEN ${withTags} THEN tags END AS tags
-      FROM devices WHERE seq = ANY (${asArray(seqs, 'bigint')})
-    ) member`;
-  return { credential: loaded.credential, members: loaded.members ?? [] };
+  const [{ credential, ...of }] = await hotQuery<[Columns & { credential: CredentialState }]>(db)`
+    SELECT (SELECT to_json(state) FROM (${credentialStateSql(key)}) state) AS credential,
+      coalesce(json_agg(seq), '[]') AS seq, json_agg(id) AS id, json_agg(provider) AS provider, json_agg(token) AS token,
+      json_agg(device_type) AS "deviceType", json_agg(${unreachableSql}) AS unreachable,
+      json_agg(external_user_id) AS "externalUserId", json_agg(language) AS language, json_agg(data_only) AS "dataOnly",
+      json_agg(installation_id) AS "installationId", json_agg(apns_environment) AS "apnsEnvironment",
+      json_agg(web_p256) AS "webP256", json_agg(web_auth) AS "webAuth", json_agg(CASE WHEN ${withTags} THEN tags END) AS tags
+    FROM devices WHERE seq = ANY (${asArray(seqs, 'bigint')})`;
+  const members = new Map<number, Member>();
+  for (const [row, seq] of of.seq.entries()) {
+    members.set(seq, {
+      seq,
+      id: of.id[row],
+      provider: of.provider[row],
+      token: of.token[row],
+      deviceType: of.deviceType[row],
+      unreachable: of.unreachable[row],
+      externalUserId: of.externalUserId[row],
+      language: of.language[row],
+      dataOnly: of.dataOnly[row],
+      installationId: of.installationId[row],
+      apnsEnvironment: of.apnsEnvironment[row],
+      webP256: of.webP256[row],
+      webAuth: of.webAuth[row],
+      tags: of.tags[row],
+    } as Member);
+  }
+  return { credential, members };
 }

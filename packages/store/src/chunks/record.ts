@@ -1,4 +1,4 @@
-import { asJson, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Queryable } from '../database.ts';
 import { addToCountersSql } from '../notifications/counters.ts';
 import { leaseEndSql } from './claim.ts';
 
@@ -29,7 +29,7 @@ export interface ChunkRecord {
  * passed to another worker is left alone, so nothing counts twice. Returns the notifications that it completed.
  */
 export function recordChunks(db: Queryable, records: ChunkRecord[]) {
-  return db.$queryRaw<{ id: string; appId: string; requestId: string }[]>`
+  return hotQuery<{ id: string; appId: string; requestId: string }[]>(db)`
     WITH given AS (
       SELECT * FROM json_to_recordset(${asJson(records)})
         AS (id uuid, lease uuid, outcome text, exceptions jsonb, counts json, "followUps" json)

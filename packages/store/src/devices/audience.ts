@@ -1,6 +1,6 @@
 import type { Audience, DeviceType, ProviderName } from '@pushmesh/contracts';
 import { readTotalsOf } from '../apps/ledgers.ts';
-import { asJson, type Database, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Database, type Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 import { ruleSql } from './rule-sql.ts';
 
@@ -38,7 +38,7 @@ export async function findNamedMembers(
   const member = sql`
     seq, provider, device_type AS "deviceType", ${unreachableSql} AS "leftOut", timezone_id AS "timezoneId", timezone`;
   // OFFSET 0 keeps each look-up an index probe, whatever the planner believes about the table.
-  const [{ members }] = await db.$queryRaw<[{ members: (NamedMember & { index: number })[] | null }]>`
+  const [{ members }] = await hotQuery<[{ members: (NamedMember & { index: number })[] | null }]>(db)`
     WITH asked AS (SELECT * FROM json_to_recordset(${asJson(asked)}) AS (index int, "appId" uuid, devices uuid[], users text[]))
     SELECT json_agg(member) AS members FROM (
       SELECT index, name::text AS "foundBy", found.* FROM asked, unnest(asked.devices) AS name,

@@ -1,5 +1,5 @@
 import { asRows } from '../as-rows.ts';
-import { asArray, type Queryable } from '../database.ts';
+import { asArray, hotQuery, type Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 import { deviceSql, writtenTypes, type Device, type DeviceDraft } from './device.ts';
 
@@ -11,14 +11,14 @@ export function readDevices(db: Queryable, wanted: { id?: string; tokenKey?: str
       wanted.flatMap((each) => each[field] ?? []),
       'uuid',
     );
-  return db.$queryRaw<Device[]>`
+  return hotQuery<Device[]>(db)`
     SELECT ${deviceSql.select} FROM devices
     WHERE token_key = ANY (${present('tokenKey')}) OR id = ANY (${present('id')})`;
 }
 
 export async function readRetired(db: Queryable, tokenKeys: string[]): Promise<Set<string | undefined>> {
   if (tokenKeys.length === 0) return new Set();
-  const rows = await db.$queryRaw<{ key: string }[]>`
+  const rows = await hotQuery<{ key: string }[]>(db)`
     SELECT token_key AS key FROM retired_tokens WHERE token_key = ANY (${asArray(tokenKeys, 'uuid')})`;
   return new Set(rows.map((row) => row.key));
 }
@@ -33,7 +33,7 @@ export async function insertDevices(
 ): Promise<Set<DeviceDraft>> {
   if (drafts.length === 0) return new Set();
   const sorted = drafts.toSorted((a, b) => (a.tokenKey < b.tokenKey ? -1 : 1));
-  const [partial] = await db.$queryRaw<{ keys: string[] | null }[]>`
+  const [partial] = await hotQuery<{ keys: string[] | null }[]>(db, { prepared: false })`
     WITH inserted AS (
       INSERT INTO devices (${deviceSql.columns})
       SELECT * FROM (${asRows(sorted, writtenTypes)}) draft ${skipRetired ? notRetired : Prisma.empty}
@@ -54,7 +54,7 @@ export async function updateDevices(
     seq: stored?.seq,
     version: stored?.version,
   }));
-  const rows = await db.$queryRaw<{ key: string }[]>`
+  const rows = await hotQuery<{ key: string }[]>(db, { prepared: false })`
     WITH draft AS (${asRows(drafts, { seq: 'bigint', version: 'integer', ...writtenTypes })}), locked AS (
       SELECT seq FROM devices WHERE seq = ANY (ARRAY(SELECT seq FROM draft)) ORDER BY seq FOR NO KEY UPDATE
     )

@@ -1,7 +1,7 @@
 import type { Audience, Content, Lane, Target } from '@pushmesh/contracts';
 import { claimKeys, type StoredAnswer } from '../apps/idempotency.ts';
 import { insertChunksSql, type NewChunk } from '../chunks/split.ts';
-import { asJson, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Queryable } from '../database.ts';
 import { Prisma } from '../generated/client.ts';
 
 export interface NewNotification {
@@ -40,7 +40,7 @@ export async function acceptNotifications(db: Queryable, acceptances: Acceptance
     keyHash: answer?.keyHash,
   }));
 
-  const stored = await db.$queryRaw<{ id: string }[]>`
+  const stored = await hotQuery<{ id: string }[]>(db)`
     WITH claimed AS (${claimSql}), stored AS (
       INSERT INTO notifications (id, app_id, request_id, lane, name, external_id, sent_by, content, target, audience, estimate,
         ttl_seconds, local_time_seconds, throttle_per_minute, capped, send_after, started_at, plan_cursor, recipients)

@@ -1,5 +1,5 @@
 import { randomUUIDv7 } from 'node:crypto';
-import { asJson, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Queryable } from '../database.ts';
 import { addToCountersSql } from './counters.ts';
 
 export interface Receipt {
@@ -34,9 +34,9 @@ export async function recordReceipts(
     )
     .map((event, position) => Object.assign(event, { id: ids[position] }));
 
-  const [{ recorded, unknown, delays }] = await db.$queryRaw<
+  const [{ recorded, unknown, delays }] = await hotQuery<
     [{ recorded: number[] | null; unknown: number[] | null; delays: Record<string, number> }]
-  >`
+  >(db)`
     WITH given AS MATERIALIZED (
       SELECT *, (SELECT device_type FROM devices WHERE id = device AND app_id = app) AS device_type
       FROM json_to_recordset(${asJson(events)}) AS (index int, id uuid, app uuid, notification uuid, device uuid, counter text)

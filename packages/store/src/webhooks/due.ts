@@ -1,5 +1,5 @@
 import type { WebhookEvent } from '@pushmesh/contracts';
-import { asArray, type Queryable } from '../database.ts';
+import { asArray, hotQuery, type Queryable } from '../database.ts';
 import { privacyView } from '../devices/privacy.ts';
 import type { Device } from '../devices/device.ts';
 import { Prisma } from '../generated/client.ts';
@@ -106,7 +106,7 @@ async function readPage(
   held: EndpointLease,
   picked: Prisma.Sql,
 ): Promise<DuePage | undefined> {
-  const [page] = await db.$queryRaw<{ target: Target; from: string | null; rows: Row[] | null }[]>`
+  const [page] = await hotQuery<{ target: Target; from: string | null; rows: Row[] | null }[]>(db)`
     WITH target AS MATERIALIZED (
       SELECT app_id AS "appId", confirmations, url, format, secrets, legacy_signature AS "legacySignature",
         max_attempts AS "maxAttempts", max_per_second AS "maxPerSecond", max_in_flight AS "maxInFlight",

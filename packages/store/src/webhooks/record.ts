@@ -1,5 +1,5 @@
 import type { AttemptView, RequestView, WebhookDeliveryStatus } from '@pushmesh/contracts';
-import { asArray, asJson, type Database, type Queryable } from '../database.ts';
+import { asArray, asJson, hotQuery, type Database, type Queryable } from '../database.ts';
 import { heldSql, type EndpointLease } from './lease.ts';
 
 /** Probes and resends have no limit of their own, so the log keeps only the latest. */
@@ -26,7 +26,7 @@ export const recordAttempts = (db: Queryable, held: EndpointLease, records: Atte
     records.map(({ id }) => id),
     'uuid',
   );
-  return db.$executeRaw`
+  return hotQuery(db)`
     WITH endpoint AS MATERIALIZED (
       SELECT version FROM endpoints WHERE ${heldSql(held)} FOR NO KEY UPDATE
     ), given AS MATERIALIZED (

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import type { ChunkSource } from '@pushmesh/contracts';
+import { repeat } from '@pushmesh/runtime';
+import { CHUNK_DEVICES, LEASE_MS, persist, releaseChunks, renewLeases } from '@pushmesh/store';
+import type { Context } from '../context.ts';
+import { createWindow } from './window.ts';
+
+/** The chunks of one claim that are not yet recorded, with the room that they take in the window. */
+export interface Lease {
+  id: string;
+  source: ChunkSource;
+  chunkIds: string[];
+  devices: number;
+}
+
+/** The leases that this process holds. They are renewed until they are closed. */
+export function createLeases({ db, log }: Context) {
+  const window = createWindow();
+  const held = new Set<Lease>();
+  const chunkIds = () => [...held].flatMap((lease) => lease.chunkIds);
+
+  const stopRenewing = repeat(log, 'lease renewal', LEASE_MS / 5, async () => {
+    const ids = [...held].map(({ id }) => id);
+    if (ids.length > 0) await renewLeases(db, chunkIds(), ids);
+  });
+
+  /** From now on the lease covers only these chunks, and the rest of its room is free. */
+  function cover(lease: Lease, chunks: { id: string; devices: number }[]): void {
+    const devices = chunks.reduce((sum, chunk) => sum + chunk.devices, 0);
+    window.give(lease.source, lease.devices - devices);
+    Object.assign(lease, { chunkIds: chunks.map(({ id }) => id), devices });
+    if (chunks.length > 0) held.add(lease);
+    else held.delete(lease);
+  }
+
+  return {
+    chunkIds,
+    cover,
+    stopRenewing,
+
+    /** Waits until the window has room for a whole chunk. */
+    async open(source: ChunkSource): Promise<Lease> {
+      await window.take(source, CHUNK_DEVICES);
+      return { id: randomUUID(), source, chunkIds: [], devices: CHUNK_DEVICES };
+    },
+
+    /** Gives back the chunks that it still covers. */
+    async close(lease: Lease): Promise<void> {
+      if (lease.chunkIds.length > 0)
+        await persist(log, () => releaseChunks(db, lease.chunkIds, lease.id)).catch(() => {});
+      cover(lease, []);
+    },
+  };
+}

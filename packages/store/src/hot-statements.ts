@@ -1,0 +1,54 @@
+import type pg from 'pg';
+import { isPassingTrouble } from './errors.ts';
+import type { Prisma } from './generated/client.ts';
+
+/** A plan that was made for a small table can be ruinous for a large one, so none is kept for longer. */
+const PLAN_LIFE_MS = 1000;
+
+/**
+ * Runs the statements that every push, receipt and registration pays for. They go to the pool directly and are
+ * prepared, since Prisma's handling and Postgres's planning cost as much as a small batch's own work.
+ */
+export class HotStatements {
+  readonly #pool: pg.Pool;
+  readonly #names = new Map<string, string>();
+  /** Of the connections that can keep a statement, when each last dropped its plans. */
+  readonly #plannedAt = new WeakMap<pg.ClientBase, number>();
+
+  constructor(pool: pg.Pool) {
+    this.#pool = pool;
+  }
+
+  /** A pooler such as PgBouncer makes up a process id of its own, and may run each statement on another session. */
+  async add(client: pg.ClientBase): Promise<void> {
+    const { rows } = await client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid');
+    const isDirect = rows[0]?.pid === (client as { processID?: number }).processID;
+    if (isDirect) this.#plannedAt.set(client, performance.now());
+  }
+
+  async run<Rows>({ text, values }: Prisma.Sql, prepared: boolean): Promise<Rows> {
+    const client = await this.#pool.connect();
+    try {
+      const plannedAt = this.#plannedAt.get(client);
+      if (plannedAt && performance.now() - plannedAt > PLAN_LIFE_MS) {
+        await client.query('DISCARD PLANS');
+        this.#plannedAt.set(client, performance.now());
+      }
+      const { rows } = await client.query({
+        name: prepared && plannedAt ? this.#nameOf(text) : undefined,
+        text,
+        values,
+      });
+      client.release();
+      return rows as Rows;
+    } catch (error) {
+      client.release(isPassingTrouble(error));
+      throw error;
+    }
+  }
+
+  #nameOf(text: string): string | undefined {
+    if (!this.#names.has(text)) this.#names.set(text, `hot${this.#names.size}`);
+    return this.#names.get(text);
+  }
+}
