@@ -1,3 +1,4 @@
+import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { laneJobKey, type EndpointJob, type Lane, type LaneJob } from '@pushmesh/contracts';
 import { createPumps, type Logger } from '@pushmesh/runtime';
 import { Queue, Worker } from 'bullmq';
@@ -6,6 +7,14 @@ import { connectPatientRedis, type Redis } from './redis.ts';
 interface JobsByQueue extends Record<Lane, LaneJob> {
   webhooks: EndpointJob;
 }
+
+interface Wake {
+  queue: Queue;
+  key: string;
+  job: object;
+}
+
+const MAX_SPACING_MS = 25;
 
 // The braces keep a queue's keys in one slot of a Redis Cluster.
 const queueName = (name: keyof JobsByQueue) => `{pushmesh-${name}}`;
@@ -33,20 +42,31 @@ export function createProducers(redis: Redis, log: Logger): Producers {
     webhooks: open('webhooks'),
   };
 
-  // Wake-ups that come while one is on its way to Redis share the next one.
-  const adds = createPumps<{ queue: Queue; key: string; job: object }>({
+  // A job costs as much as several pushes, so wake-ups that come thick and fast share one, and the worker
+  // finds their work in one batch. A lone one leaves at once.
+  const counts = new Map<string, number>();
+  const adds = createPumps<Wake>({
     keyOf: ({ key }) => key,
     async pump({ queue, key, job }) {
+      await nextTurn();
+      const count = counts.get(key) ?? 0;
+      if (!counts.delete(key)) return;
       await queue.add('wake', job, { deduplication: { id: key, keepLastIfActive: true } });
+      if (count > 1) await delay(Math.min(count, MAX_SPACING_MS));
     },
     onError: (err) => log.debug({ err }, 'job not queued'),
   });
 
+  function wake(given: Wake) {
+    counts.set(given.key, (counts.get(given.key) ?? 0) + 1);
+    adds.wake(given);
+  }
+
   const wakeEndpoint = (endpointId: string) =>
-    adds.wake({ queue: queues.webhooks, key: endpointId, job: { endpointId } });
+    wake({ queue: queues.webhooks, key: endpointId, job: { endpointId } });
 
   return {
-    wakeDispatcher: (job) => adds.wake({ queue: queues[job.lane], key: laneJobKey(job), job }),
+    wakeDispatcher: (job) => wake({ queue: queues[job.lane], key: laneJobKey(job), job }),
     wakeEndpoint,
     announce(app, ...types) {
       for (const { id, eventTypes } of app.endpoints)
