@@ -1,15 +1,15 @@
 import { Pool } from 'undici';
-import { inParallel } from './workload.ts';
-
-const CONNECTIONS = 128;
+import { flood } from './flood.ts';
 
 /** JSON over kept-alive connections. It shares the cores with what it measures, so it skips undici's streams. */
 export class HttpClient {
+  #origin: string;
   #pool: Pool;
   #headers: Record<string, string> = { 'content-type': 'application/json' };
 
   constructor(origin: string, key?: string) {
-    this.#pool = new Pool(origin, { connections: CONNECTIONS, headersTimeout: 0 });
+    this.#origin = origin;
+    this.#pool = new Pool(origin, { connections: 128, headersTimeout: 0 });
     if (key) this.#headers.authorization = `Key ${key}`;
   }
 
@@ -25,7 +25,7 @@ export class HttpClient {
 
   /** Posts every body as fast as the server answers. Any answer but a 2xx fails the run. */
   flood(path: string, bodies: string[]): Promise<void> {
-    return inParallel(bodies.length, CONNECTIONS, (index) => this.#request('POST', path, bodies[index]));
+    return flood(new URL(`/api/v1${path}`, this.#origin), this.#headers, bodies);
   }
 
   #request(method: 'GET' | 'POST', path: string, body?: string): Promise<Buffer[]> {

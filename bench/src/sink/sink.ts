@@ -5,7 +5,9 @@ import type { Question } from './main.ts';
 import type { Report, RoundOptions } from './tally.ts';
 
 export async function startSink(certPath: string, keyPath: string) {
-  const child = fork(new URL('main.ts', import.meta.url), [certPath, keyPath]);
+  const child = fork(new URL('main.ts', import.meta.url), [certPath, keyPath], {
+    execArgv: ['--no-allocation-site-pretenuring'],
+  });
   const messages = on(child, 'message', { close: ['exit'] });
 
   async function ask<Answer>(question?: Question): Promise<Answer> {
