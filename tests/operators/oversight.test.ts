@@ -22,7 +22,7 @@ test('the audit log says who changed what, without traffic, refusals, secrets or
   await ana.put(`/apps/${app.id}`, fields);
   const key = (await ana.post(`/apps/${app.id}/keys`, { name: 'Backend' })).body;
 
-  const keyName = `First key (key …${app.key.slice(-4)})`;
+  const keyName = `First key (key ...${app.key.slice(-4)})`;
   const { data } = await auditOf(app);
   expect(data.toReversed()).toMatchObject([
     { actor: 'Platform key', summary: 'Create an app', subject_id: app.id },

@@ -30,7 +30,7 @@ export async function authenticate(context: Context, authorization: string | und
       kind: 'key',
       keyId: stored.id,
       appId: stored.appId,
-      name: `${stored.name} (key …${stored.lastFour})`,
+      name: `${stored.name} (key ...${stored.lastFour})`,
       scopes: stored.scopes.length > 0 ? (stored.scopes as Scope[]) : scopes,
     };
   }
