@@ -85,6 +85,18 @@ test.concurrent.each([
   expect(receiver.requests).toHaveLength(1);
 });
 
+test.concurrent('an answer that overtakes a long request does not cost the connection', async () => {
+  const { url, server } = await startReceiver(() => {});
+  let connections = 0;
+  server.on('secureConnection', () => connections++).on('request', (_, response) => response.end());
+  const client = createWebhookClient(open);
+  for (let count = 0; count < 5; count++) {
+    const { view } = await client.post({ url, headers: {}, body: Buffer.alloc(16e6) }, false);
+    expect(view.outcome).toBe('delivered');
+  }
+  expect(connections).toBe(1);
+});
+
 const drip = (socket, text) => {
   const timer = setInterval(() => socket.write(text), 50);
   socket.on('close', () => clearInterval(timer));
