@@ -1,5 +1,7 @@
+import { writeFile } from 'node:fs/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { openBench, type Bench } from './bench.ts';
+import { chart } from './chart.ts';
 import { percentile } from './clock.ts';
 import { figureText, report, type Result } from './report.ts';
 import { providerRows, variantRows } from './rows/campaigns.ts';
@@ -46,9 +48,10 @@ const options = new Command('npm run bench --')
   )
   .option('--runs <count>', 'of which the median is shown (default: 3)', atLeast(1))
   .option('--quick', 'a size of 50000, and one run')
+  .option('--chart <file>', 'also draw the rates, as SVG')
   .addOption(new Option('--profile <service>', 'save its CPU profile in bench/profiles').choices(services))
   .parse()
-  .opts<{ only?: Row[]; size?: number; runs?: number; quick?: boolean; profile?: string }>();
+  .opts<{ only?: Row[]; size?: number; runs?: number; quick?: boolean; profile?: string; chart?: string }>();
 const {
   only = rows,
   size: fullSize = options.quick ? 50_000 : 1_000_000,
@@ -99,5 +102,6 @@ const bench = await openBench();
 await Promise.race([measureAll(bench), interrupted]);
 ending = true;
 console.log(report(results, runs));
+if (options.chart) await writeFile(options.chart, chart(results));
 await bench.close();
 process.exit(rowsDone === only.length ? 0 : 1);
