@@ -45,6 +45,16 @@ test('a plan for an empty table is given up once the table has grown', async () 
   await waitFor(async () => !(await scansWhole()));
 });
 
+test('a column whose type is changed spoils one call, not the connection', async () => {
+  const db = connect(await createDatabase({ migrated: false }));
+  await db.$executeRaw`CREATE TABLE items AS SELECT 1::smallint AS id`;
+  const read = () => hotQuery(db)`SELECT id FROM items`;
+  await read();
+  await db.$executeRaw`ALTER TABLE items ALTER id TYPE integer`;
+  await expect(read()).rejects.toThrow('result type');
+  expect(await read()).toEqual([{ id: 1 }]);
+});
+
 test('its errors are told apart as those of Prisma are, and a cut connection is replaced', async () => {
   const db = connect(await createDatabase({ migrated: false }));
   await db.$executeRaw`CREATE TABLE items (id int PRIMARY KEY)`;

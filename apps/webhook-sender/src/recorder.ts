@@ -28,11 +28,15 @@ export function createRecorder(
   let running = false;
   let disabledVersion = run.disabled ? run.gate().version : undefined;
 
+  // Outcomes must not wait for it. What it does not reach goes at its next retry.
+  const inBackground = (rest: Promise<void>) =>
+    void rest.catch((err: unknown) => log.warn({ err, endpointId }, 'backlog not made due'));
+
   async function saveBreaker() {
     const { version, breaker, probing } = run.gate();
     breakers.save(endpointId, version, breaker);
     if (probing === (disabledVersion === version)) return;
-    await (probing ? disableEndpoint(db, held, version) : enableEndpoint(db, endpointId));
+    await (probing ? disableEndpoint(db, held, version) : enableEndpoint(db, endpointId, inBackground));
     disabledVersion = probing ? version : undefined;
     log[probing ? 'warn' : 'info']({ endpointId }, probing ? 'breaker opened' : 'breaker closed');
   }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   LEASE_MS,
   readDue,
@@ -40,7 +41,8 @@ export class Turn {
   #inHand = new Set<string>();
   #renewedAt: number;
   #from?: string;
-  #nudged = false;
+  /** The last read may have missed work, so an empty page does not end the turn. */
+  #lookAgain = false;
   #latestVersion = 0;
   #over = false;
   #fault?: unknown;
@@ -71,7 +73,7 @@ export class Turn {
 
   /** There may be new work, or a new version of the endpoint. */
   nudge(version = 0): void {
-    this.#nudged = true;
+    this.#lookAgain = true;
     this.#latestVersion = Math.max(this.#latestVersion, version);
     this.#wake();
   }
@@ -104,8 +106,8 @@ export class Turn {
       const page = await this.#read(this.#room() + ahead);
       if (!page) return;
       if (page.deliveries.length === 0) {
-        if (wasIdle && !this.#nudged) return;
-        await this.#waitUntil(() => this.#nudged || idle() || this.#ending);
+        if (wasIdle && !this.#lookAgain) return;
+        await this.#waitUntil(() => this.#lookAgain || idle() || this.#ending);
         continue;
       }
       // A fast endpoint gets ever longer pages, and a slow one only what it can take.
@@ -116,7 +118,7 @@ export class Turn {
 
   async #read(requests: number): Promise<DuePage | undefined> {
     const { db } = this.#context;
-    this.#nudged = false;
+    this.#lookAgain = false;
     const events = Math.min(Math.max(requests, 1) * this.#target.batchSize, MAX_PAGE_EVENTS);
     const page =
       this.#gate.probing && this.#inHand.size === 0
@@ -133,12 +135,12 @@ export class Turn {
     // Starting at the last page skips the index entries of what is done, but also any late commit. So a page
     // that shows the end of the queue is followed by a look from the start.
     const count = page.deliveries.reduce((sum, delivery) => sum + delivery.events.length, 0);
-    this.#nudged ||= count === 0 && this.#from !== undefined;
+    this.#lookAgain ||= count === 0 && this.#from !== undefined;
     this.#from = count >= events ? page.from : undefined;
 
     const { deliveries, change } = regroup(page.deliveries, target.batchSize);
     if (!change || (await regroupDeliveries(db, this.#held, change))) return { ...page, deliveries };
-    this.#nudged = true;
+    this.#lookAgain = true;
     return { ...page, deliveries: [] };
   }
 
@@ -160,11 +162,13 @@ export class Turn {
     const { client, shares, settings, log } = this.#context;
     const gate = this.#gate;
     const { probing } = gate;
-    const request = signedRequest(recipient, delivery.id, delivery.events, new Date());
-    const weight = weightOf(request.body);
+    const weight = weightOf(delivery.events);
     this.#inHand.add(delivery.id);
     gate.started(target, weight, performance.now());
 
+    // The next page is asked for first, so that Postgres reads it while this one is signed.
+    await nextTurn();
+    const request = signedRequest(recipient, delivery.id, delivery.events, new Date());
     const attempt = await client.post(request, target.sandbox);
     if (probing) attempt.view.probe = true;
     gate.finished(weight, attempt);

@@ -60,6 +60,12 @@ export const pageQuery = (largestPage: number) =>
 /** Where no total is kept, `total_count` looks this far past the offset. */
 export const COUNTED_AHEAD = 10_000;
 
-export const pageFields = { total_count: z.number(), offset: z.number(), limit: z.number() };
+export const pageFields = {
+  total_count: z
+    .number()
+    .describe(`With a search or updatedSince, at most ${COUNTED_AHEAD} past the offset.`),
+  offset: z.number(),
+  limit: z.number(),
+};
 
 export const warnings = z.array(z.string()).optional();

@@ -3,7 +3,6 @@ import type { Server } from 'node:net';
 import { setFlagsFromString } from 'node:v8';
 import { ConfigError } from './config.ts';
 import type { Logger } from './logger.ts';
-import { atMost } from './repeat.ts';
 
 /** How long a stopping service goes on trying to record while Postgres is away. */
 const LONGEST_STOP_MS = 25_000;
@@ -36,7 +35,11 @@ export async function runService(start: () => Promise<RunningService>): Promise<
   if (process.connected) process.send?.({ listening: service.url });
 
   await stopRequested;
-  await atMost(LONGEST_STOP_MS, service.stop());
+  setTimeout(() => {
+    service.log.error('gave up stopping: work that was not recorded will be repeated');
+    process.exit(1);
+  }, LONGEST_STOP_MS);
+  await service.stop();
   service.log.info('stopped');
   process.exit(0);
 }

@@ -4,6 +4,7 @@ import type { Prisma } from './generated/client.ts';
 
 /** A plan that was made for a small table can be ruinous for a large one, so none is kept for longer. */
 const PLAN_LIFE_MS = 1000;
+const RESULT_TYPE_CHANGED = '0A000';
 
 /**
  * Runs the statements that every push, receipt and registration pays for. They go to the pool directly and are
@@ -42,7 +43,8 @@ export class HotStatements {
       client.release();
       return rows as Rows;
     } catch (error) {
-      client.release(isPassingTrouble(error));
+      // A migration that changes a column's type spoils a prepared statement for the life of its connection.
+      client.release(isPassingTrouble(error) || (error as pg.DatabaseError).code === RESULT_TYPE_CHANGED);
       throw error;
     }
   }

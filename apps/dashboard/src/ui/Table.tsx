@@ -1,3 +1,4 @@
+import { COUNTED_AHEAD } from '@pushmesh/contracts';
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
@@ -74,6 +75,7 @@ export function Pager({ total }: { total: number }) {
       <span className="muted">
         {offset < total && `${count(offset + 1)}–${count(end)} of `}
         {count(total)}
+        {total === offset + COUNTED_AHEAD && ' or more'}
       </span>
       <div className="row">
         <button className="button" disabled={offset === 0} onClick={() => turn(-1)}>

@@ -25,7 +25,7 @@ export function createLeases({ db, log }: Context) {
   });
 
   /** From now on the lease covers only these chunks, and the rest of its room is free. */
-  function cover(lease: Lease, chunks: { id: string; devices: number }[]): void {
+  function hold(lease: Lease, chunks: { id: string; devices: number }[]): void {
     const devices = chunks.reduce((sum, chunk) => sum + chunk.devices, 0);
     window.give(lease.source, lease.devices - devices);
     Object.assign(lease, { chunkIds: chunks.map(({ id }) => id), devices });
@@ -35,7 +35,7 @@ export function createLeases({ db, log }: Context) {
 
   return {
     chunkIds,
-    cover,
+    hold,
     stopRenewing,
 
     /** Waits until the window has room for a whole chunk. */
@@ -44,11 +44,18 @@ export function createLeases({ db, log }: Context) {
       return { id: randomUUID(), source, chunkIds: [], devices: CHUNK_DEVICES };
     },
 
+    alsoRenew(lease: Lease, chunks: { id: string }[]): void {
+      lease.chunkIds.push(...chunks.map(({ id }) => id));
+    },
+
+    /** Its chunks stay out of everyone's reach until it lapses. */
+    abandon: (lease: Lease) => hold(lease, []),
+
     /** Gives back the chunks that it still covers. */
     async close(lease: Lease): Promise<void> {
       if (lease.chunkIds.length > 0)
         await persist(log, () => releaseChunks(db, lease.chunkIds, lease.id)).catch(() => {});
-      cover(lease, []);
+      hold(lease, []);
     },
   };
 }

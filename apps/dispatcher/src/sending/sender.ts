@@ -13,7 +13,6 @@ import {
   type App,
   type ClaimedChunk,
 } from '@pushmesh/store';
-import pLimit, { type LimitFunction } from 'p-limit';
 import { requireApp, type Context } from '../context.ts';
 import { pushes } from '../metrics.ts';
 import type { Batch } from './batch.ts';
@@ -24,13 +23,12 @@ import { createRecorder } from './record.ts';
 import { screen } from './screen.ts';
 import { tallyBatch } from './tally.ts';
 import { transmit } from './transmit.ts';
+import { createTurns, type Turn } from './turns.ts';
 
 /** How long answers wait for the rest of their batch before they are recorded without it. */
 const STRAGGLER_MS = 2000;
 /** A claim older than this is checked before anything is sent: the process may have been frozen meanwhile. */
 const FRESH_CLAIM_MS = 1000;
-/** A chunk with slow Liquid keeps the next one waiting for no longer than this. */
-const LONGEST_TURN_MS = 100;
 
 interface Claim {
   app: App;
@@ -53,7 +51,7 @@ export function createSender(context: Context) {
     const project = pacedProject(app, source);
     const devices = project ? largestChunk('fcm', app.fcmMaxPerSecond) : CHUNK_DEVICES;
     const claimed = await claimChunks(db, { source, lease: lease.id, devices, except: leases.chunkIds() });
-    leases.cover(
+    leases.hold(
       lease,
       claimed.chunks.map(({ id, seqs }) => ({ id, devices: seqs.length })),
     );
@@ -83,56 +81,54 @@ export function createSender(context: Context) {
     return { app, source, lease, credential, connection, startedAt, chunks };
   }
 
-  async function deliver(claimed: Claim, inTurn: LimitFunction) {
+  async function deliver(claimed: Claim, turn: Turn) {
     const { lease } = claimed;
     const batch = await load(claimed);
     const provider = await batch.connection.provider;
     await screen(db, batch, provider !== undefined);
-    const sending = await inTurn(async () => {
-      const isStale = performance.now() - claimed.at > FRESH_CLAIM_MS;
-      if (isStale && !(await keepLease(db, lease.chunkIds, lease.id))) return undefined;
-      const { started, answered } = provider ? transmit(batch, provider) : {};
-      await atMost(LONGEST_TURN_MS, started);
-      return { answered };
-    });
-    if (!sending) return;
+    await turn.wait();
+    const isStale = performance.now() - claimed.at > FRESH_CLAIM_MS;
+    if (isStale && !(await keepLease(db, lease.chunkIds, lease.id))) return;
+    const answered = provider && transmit(batch, provider, turn.end);
 
     while (batch.chunks.length > 0) {
-      await atMost(STRAGGLER_MS, sending.answered);
+      await atMost(STRAGGLER_MS, answered);
       const tally = tallyBatch(batch, Date.now(), Math.random());
       if (tally.records.length === 0) continue;
       batch.chunks = tally.remaining;
       const remaining = batch.chunks.map(({ id, deliveries }) => ({ id, devices: deliveries.length }));
       // The stragglers' chunks exist from the moment of the commit, and must be renewed from then on.
-      lease.chunkIds.push(...remaining.map(({ id }) => id));
+      leases.alsoRenew(lease, remaining);
       await persist(log, () => record(batch, tally));
-      leases.cover(lease, remaining);
+      leases.hold(lease, remaining);
       const { lane, provider: name } = lease.source;
       for (const [status, count] of tally.statuses) pushes.inc({ lane, provider: name, status }, count);
     }
   }
 
-  function reportFault(lease: Lease, err: unknown): undefined {
-    log[isPassingTrouble(err) ? 'warn' : 'error']({ err, ...lease.source }, 'chunks not sent');
-    // After a fault of our own the lease is left to lapse, or the same chunks would fail in a tight loop.
-    if (!isPassingTrouble(err)) leases.cover(lease, []);
-  }
-
   /** Claims and starts chunks until the source has none that are due. It does not wait for their answers. */
   async function pump(source: ChunkSource, stopping: AbortSignal): Promise<void> {
-    // Bulk chunks start one after another, so that they also end so, and the window never empties at once.
-    const inTurn = pLimit(source.bulk ? 1 : Infinity);
+    const nextTurn = createTurns(source.bulk);
+    let failed = false;
+    function fail(lease: Lease, err: unknown): undefined {
+      failed = true;
+      log[isPassingTrouble(err) ? 'warn' : 'error']({ err, ...source }, 'chunks not sent');
+      // After a fault of our own the lease is left to lapse, or the same chunks would fail in a tight loop.
+      if (!isPassingTrouble(err)) leases.abandon(lease);
+    }
+
     for (let more = true; more;) {
       const app = await requireApp(context, source.appId);
       const lease = await leases.open(source);
+      if (failed || stopping.aborted) return leases.close(lease);
       const at = performance.now();
-      const claimed = stopping.aborted
-        ? undefined
-        : await claim(app, lease, stopping).catch((err: unknown) => reportFault(lease, err));
+      const claimed = await claim(app, lease, stopping).catch((err: unknown) => fail(lease, err));
       if (!claimed?.chunks.length || stopping.aborted) return leases.close(lease);
 
-      const run = deliver({ app, lease, chunks: claimed.chunks, at }, inTurn)
-        .catch((err: unknown) => reportFault(lease, err))
+      const turn = nextTurn();
+      const run = deliver({ app, lease, chunks: claimed.chunks, at }, turn)
+        .catch((err: unknown) => fail(lease, err))
+        .then(turn.end)
         .then(() => leases.close(lease))
         .finally(() => running.delete(run));
       running.add(run);

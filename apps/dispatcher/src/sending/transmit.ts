@@ -32,11 +32,8 @@ function envelopeOf(
  */
 const SLICE = 100;
 
-/** Sends every delivery that has no result yet. Each gets its outcome as it comes. */
-export function transmit(
-  batch: Batch,
-  provider: Provider,
-): { started: Promise<void>; answered: Promise<void> } {
+/** Sends every delivery that has no result yet, and says when all have left. Each gets its outcome as it comes. */
+export async function transmit(batch: Batch, provider: Provider, onStarted: () => void): Promise<void> {
   const { app, source } = batch;
   const { promise: answered, resolve } = Promise.withResolvers<void>();
   let outstanding = 1;
@@ -82,14 +79,11 @@ export function transmit(
     }
   }
 
-  async function startAll() {
-    for (const chunk of batch.chunks) {
-      const going = chunk.deliveries.filter((delivery): delivery is Going => !delivery.result);
-      await (chunk.personal ? sendPersonal : sendAlike)(chunk, going);
-    }
-    countDown();
+  for (const chunk of batch.chunks) {
+    const going = chunk.deliveries.filter((delivery): delivery is Going => !delivery.result);
+    await (chunk.personal ? sendPersonal : sendAlike)(chunk, going);
   }
-
-  const started = startAll();
-  return { started, answered: started.then(() => answered) };
+  onStarted();
+  countDown();
+  return answered;
 }

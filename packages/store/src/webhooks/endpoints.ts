@@ -103,9 +103,14 @@ async function save(tx: Queryable, id: string, settings: EndpointSettings, resta
   return { endpoint: (await tx.endpoint.update({ where: { id }, data })) as Endpoint, morePutOff };
 }
 
-export async function enableEndpoint(db: Database, id: string) {
+/** A long backlog takes seconds to make due. `waitFor` gets that work, and may let it run on. */
+export async function enableEndpoint(
+  db: Database,
+  id: string,
+  waitFor = (rest: Promise<void>): unknown => rest,
+) {
   const saved = await withEndpointLocked(db, id, (tx) => save(tx, id, {}, true));
-  if (saved?.morePutOff) await makeRestDue(db, id);
+  if (saved?.morePutOff) await waitFor(makeRestDue(db, id));
   return saved?.endpoint;
 }
 

@@ -1,0 +1,21 @@
+import { atMost } from '@pushmesh/runtime';
+
+/** A chunk with slow Liquid keeps the next one waiting for no longer than this. */
+const LONGEST_WAIT_MS = 250;
+
+export interface Turn {
+  /** Until the turn before it has ended. */
+  wait(): Promise<void>;
+  end(this: void): void;
+}
+
+/** Bulk chunks start one after another, so that they also end so, and the window never empties all at once. */
+export function createTurns(bulk: boolean): () => Turn {
+  let last: Promise<void> | undefined;
+  return () => {
+    const before = last;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    if (bulk) last = promise;
+    return { wait: async () => before && atMost(LONGEST_WAIT_MS, before), end: () => resolve() };
+  };
+}
