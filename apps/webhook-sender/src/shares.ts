@@ -1,6 +1,3 @@
-import type { WebhookEvent } from '@pushmesh/contracts';
-import { bodyLengthOf } from '@pushmesh/webhooks';
-
 /**
  * What one process holds is bounded, and those that hang cannot take it from those that answer: the two kinds
  * share separate budgets of requests, and the last places for endpoints are kept for the ones in good standing.
@@ -9,10 +6,9 @@ const REQUESTS = { answering: 512, silent: 256 };
 const PLACES = { failing: 200, unknown: 400, good: 500 };
 
 /** A larger body counts as several requests. */
-const CHARACTERS_PER_REQUEST = 64 * 1024;
+const BYTES_PER_REQUEST = 64 * 1024;
 
-export const weightOf = (events: WebhookEvent[]) =>
-  Math.ceil(events.reduce((sum, event) => sum + bodyLengthOf(event), 0) / CHARACTERS_PER_REQUEST);
+export const weightOf = (body: Buffer) => Math.ceil(body.length / BYTES_PER_REQUEST);
 
 /** The endpoints that this process is working on. */
 export class Shares {

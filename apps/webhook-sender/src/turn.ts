@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   LEASE_MS,
   readDue,
@@ -162,13 +161,11 @@ export class Turn {
     const { client, shares, settings, log } = this.#context;
     const gate = this.#gate;
     const { probing } = gate;
-    const weight = weightOf(delivery.events);
+    const request = signedRequest(recipient, delivery.id, delivery.events, new Date());
+    const weight = weightOf(request.body);
     this.#inHand.add(delivery.id);
     gate.started(target, weight, performance.now());
 
-    // The next page is asked for first, so that Postgres reads it while this one is signed.
-    await nextTurn();
-    const request = signedRequest(recipient, delivery.id, delivery.events, new Date());
     const attempt = await client.post(request, target.sandbox);
     if (probing) attempt.view.probe = true;
     gate.finished(weight, attempt);

@@ -1,4 +1,4 @@
-import { createHmac, randomBytes } from 'node:crypto';
+import { createHmac, createSecretKey, randomBytes, type KeyObject } from 'node:crypto';
 import { unixSeconds, type WebhookFormat } from '@pushmesh/contracts';
 import type { Channel } from './bodies.ts';
 
@@ -23,7 +23,7 @@ export const newSecret = (format: WebhookFormat) =>
     ? STANDARD_PREFIX + randomBytes(32).toString('base64')
     : `pm_whsec_${randomBytes(32).toString('hex')}`;
 
-const hmac = (key: string | Buffer, prefix: string, { body }: Message) =>
+const hmac = (key: string | KeyObject, prefix: string, { body }: Message) =>
   createHmac('sha256', key).update(prefix).update(body);
 
 const bodySignature = (secret: string, message: Message) => hmac(secret, '', message).digest('hex');
@@ -61,7 +61,7 @@ export function signedHeaders(signer: Signer, message: Message, now: Date): Reco
         'webhook-id': message.id,
         'webhook-timestamp': String(time),
         'webhook-signature': signer.secrets
-          .map((each) => Buffer.from(each.slice(STANDARD_PREFIX.length), 'base64'))
+          .map((each) => createSecretKey(each.slice(STANDARD_PREFIX.length), 'base64'))
           .map((key) => `v1,${hmac(key, `${message.id}.${time}.`, message).digest('base64')}`)
           .join(' '),
       };
