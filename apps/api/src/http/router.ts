@@ -29,7 +29,7 @@ export interface Call<Declared extends Route> {
 }
 
 /** Returns the answer's body. One that has answered through `response` itself returns nothing. */
-export type Handler<Declared extends Route> = (
+type Handler<Declared extends Route> = (
   call: Call<Declared>,
 ) => Promise<z.output<Declared['response']> | undefined>;
 

@@ -12,7 +12,7 @@ import {
 import { pendingView, statusOf } from './view.ts';
 
 /** What one device may show. The tag is a hash of exactly that. */
-export interface Bundle {
+interface Bundle {
   etag: string;
   messages: PendingInApp[];
 }

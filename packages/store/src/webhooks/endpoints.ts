@@ -5,7 +5,7 @@ import { firstIdAt, type Database, type Queryable } from '../database.ts';
 import type { Endpoint as EndpointRow } from '../generated/client.ts';
 
 /** `until` is in Unix ms. */
-export type StoredSecret = { sealed: string; until?: number };
+type StoredSecret = { sealed: string; until?: number };
 
 export interface Endpoint extends Omit<EndpointRow, 'format' | 'secrets'> {
   format: WebhookFormat;
