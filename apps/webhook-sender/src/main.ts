@@ -11,7 +11,7 @@ import { Shares } from './shares.ts';
 
 const SWEEP_MS = 250;
 
-await runService(async () => {
+async function start() {
   const settings = parseSettings(senderSettings);
   const log = createLogger('webhook-sender', settings.LOG_LEVEL);
   const redis = await connectRedis(settings.REDIS_URL, log);
@@ -41,4 +41,7 @@ await runService(async () => {
       await store.db.$disconnect();
     },
   };
-});
+}
+
+// got leaves much garbage: collecting it sooner saves 30 MB.
+await runService(start, { heapGrowthPercent: 100 });

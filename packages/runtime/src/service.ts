@@ -18,9 +18,12 @@ export interface RunningService {
  * Runs a service until SIGINT or SIGTERM. A parent that forked it hears `{ listening: url }`, and the
  * service stops with that parent, so that a killed launcher leaves nothing behind.
  */
-export async function runService(start: () => Promise<RunningService>): Promise<never> {
+export async function runService(
+  start: () => Promise<RunningService>,
+  { heapGrowthPercent = 150 } = {},
+): Promise<never> {
   // On a machine with much memory, V8 would let the heap grow fourfold between collections.
-  setFlagsFromString('--heap-growing-percent=150');
+  setFlagsFromString(`--heap-growing-percent=${heapGrowthPercent}`);
   // Requests outlive one collection when many are in flight, and V8 would conclude that they live for good.
   setFlagsFromString('--no-allocation-site-pretenuring');
   const stopRequested = new Promise((resolve) => {
