@@ -43,5 +43,5 @@ async function start() {
   };
 }
 
-// got leaves much garbage: collecting it sooner saves 30 MB.
+// got leaves much garbage: collecting it sooner lowers the peak by 10 to 20 MB.
 await runService(start, { heapGrowthPercent: 100 });
