@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ensureCertificate, type Platform } from '@pushmesh/sandbox';
-import { migrate } from '@pushmesh/store';
+import { migrate } from '@pushmesh/store/db';
 import pg from 'pg';
 import { localPostgres } from '../../apps/cli/src/local/postgres.ts';
 import { migrationsFolder } from '../../apps/cli/src/paths.ts';

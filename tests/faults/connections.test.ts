@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { connectRedis, createProducers } from '@pushmesh/queues';
 import { createLogger } from '@pushmesh/runtime';
-import { connectDatabase, isPassingTrouble, pingDatabase } from '@pushmesh/store';
+import { connectDatabase, isTransient, pingDatabase } from '@pushmesh/store/db';
 import { Link } from '../../faults/src/link.ts';
 import { createDatabase, onCleanup, startStack, waitFor } from '../support/index.ts';
 
@@ -29,7 +29,7 @@ test.concurrent('half-open connections to Postgres cost one call, not one each',
       db.$executeRaw`SELECT FROM pg_stat_activity WHERE datname = current_database() AND query = 'SELECT'`,
   );
   link.strand();
-  expect(isPassingTrouble(await pingDatabase(db).catch((error) => error))).toBe(true);
+  expect(isTransient(await pingDatabase(db).catch((error) => error))).toBe(true);
   expect(await pingDatabase(db)).toHaveLength(1);
 });
 
@@ -45,7 +45,7 @@ test.concurrent('a transaction that stands still loses its locks, and fails as p
     await db.$executeRaw`INSERT INTO fcm_paces VALUES ('project', now(), 2)`;
     await pingDatabase(tx);
   });
-  expect(isPassingTrouble(await outcome.catch((error) => error))).toBe(true);
+  expect(isTransient(await outcome.catch((error) => error))).toBe(true);
   expect(await db.$queryRaw`SELECT warm_seconds FROM fcm_paces`).toEqual([{ warm_seconds: 2 }]);
 });
 

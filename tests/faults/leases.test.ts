@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { claimChunks, connectDatabase, pingDatabase, steadyForMs, takeEndpoint } from '@pushmesh/store';
+import { claimChunks } from '@pushmesh/store/chunks';
+import { connectDatabase, pingDatabase, steadyForMs } from '@pushmesh/store/db';
+import { takeEndpoint } from '@pushmesh/store/webhooks';
 import { Link } from '../../faults/src/link.ts';
 import {
   addDevice,

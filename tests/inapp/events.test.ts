@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { connectDatabase, purgeInAppEvents } from '@pushmesh/store';
+import { connectDatabase } from '@pushmesh/store/db';
+import { purgeInAppEvents } from '@pushmesh/store/inapp';
 import { addDevice, addDevices, createApp, eventually, onCleanup } from '../support/index.ts';
 import { addMessage, countsOf, pendingTexts, report } from './support.ts';
 

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { migrationsFolder } from '../../apps/cli/src/paths.ts';
-import { migrate } from '../../packages/store/src/migrate.ts';
+import { migrate } from '../../packages/store/src/db/migrate.ts';
 import {
   connectSql,
   createDatabase,

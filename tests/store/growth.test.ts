@@ -1,18 +1,18 @@
 // Work is measured in rows read, which no slow machine changes.
 import { randomUUID } from 'node:crypto';
+import { connectDatabase } from '@pushmesh/store/db';
+import { findDevices } from '@pushmesh/store/devices';
+import { findNotifications } from '@pushmesh/store/notifications';
+import { findCampaigns } from '@pushmesh/store/operators';
+import { eraseUser } from '@pushmesh/store/users';
 import {
-  connectDatabase,
   countPendingEvents,
   enableEndpoint,
-  eraseUser,
-  findCampaigns,
-  findDevices,
-  findNotifications,
   purgeEvents,
   readWebhookHealth,
   replayDeliveries,
   saveConfirmations,
-} from '../../packages/store/src/index.ts';
+} from '@pushmesh/store/webhooks';
 import { connectSql, createDatabase, onCleanup } from '../support/index.ts';
 
 /** A database with no services, one app and its destination. */

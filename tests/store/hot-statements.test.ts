@@ -1,9 +1,4 @@
-import {
-  connectDatabase,
-  hotQuery,
-  isPassingTrouble,
-  isUniqueViolation,
-} from '../../packages/store/src/index.ts';
+import { connectDatabase, hotQuery, isTransient, isUniqueViolation } from '@pushmesh/store/db';
 import { startPgBouncer } from '../operations/programs.ts';
 import { connectSql, createDatabase, onCleanup, waitFor } from '../support/index.ts';
 
@@ -59,10 +54,10 @@ test('its errors are told apart as those of Prisma are, and a cut connection is 
   const db = connect(await createDatabase({ migrated: false }));
   await db.$executeRaw`CREATE TABLE items (id int PRIMARY KEY)`;
   const repeated = await hotQuery(db)`INSERT INTO items VALUES (1), (1)`.catch((error) => error);
-  expect([isUniqueViolation(repeated), isPassingTrouble(repeated)]).toEqual([true, false]);
+  expect([isUniqueViolation(repeated), isTransient(repeated)]).toEqual([true, false]);
   const cut = await hotQuery(db)`SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(1)`.catch(
     (error) => error,
   );
-  expect(isPassingTrouble(cut)).toBe(true);
+  expect(isTransient(cut)).toBe(true);
   expect(await hotQuery(db)`SELECT 1 AS one`).toEqual([{ one: 1 }]);
 });

@@ -1,11 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import {
-  connectDatabase,
-  announceFinishedHours,
-  firstIdAt,
-  purgeEvents,
-  purgeOrphanedDeliveries,
-} from '../../packages/store/src/index.ts';
+import { connectDatabase, firstIdAt } from '@pushmesh/store/db';
+import { announceFinishedHours, purgeEvents, purgeOrphanedDeliveries } from '@pushmesh/store/webhooks';
 import { createApp, eventually, onCleanup, sharedStack } from '../support/index.ts';
 import { arrivals, attempted, deliveries, flood, pushAndClick, resting, subscribe } from './support.ts';
 

@@ -1,6 +1,7 @@
 import type { Producers, Redis } from '@pushmesh/queues';
 import type { Cache, Logger } from '@pushmesh/runtime';
-import type { ApiKey, App, Store } from '@pushmesh/store';
+import type { ApiKey, App } from '@pushmesh/store/apps';
+import type { Store } from '@pushmesh/store/db';
 import type { ApiSettings } from './settings.ts';
 
 /** What the routes work with. */

@@ -10,7 +10,8 @@ import {
   runService,
   startMonitor,
 } from '@pushmesh/runtime';
-import { createAppCache, findKeyByHash, openStore, pingDatabase } from '@pushmesh/store';
+import { createAppCache, findKeyByHash } from '@pushmesh/store/apps';
+import { openStore, pingDatabase } from '@pushmesh/store/db';
 import { watchFeedStall } from './feeds/stall.ts';
 import { createApiServer } from './server.ts';
 import { apiSettings } from './settings.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { pingDatabase } from '@pushmesh/store';
+import { pingDatabase } from '@pushmesh/store/db';
 import cors from 'cors';
 import express from 'express';
 import type { Context } from './context.ts';

@@ -1,5 +1,5 @@
 import { ConfigError } from '@pushmesh/runtime';
-import { migrate } from '@pushmesh/store';
+import { migrate } from '@pushmesh/store/db';
 import { migrationsFolder } from './paths.ts';
 
 export async function migrateDatabase(databaseUrl: string): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Producers } from '@pushmesh/queues';
 import type { Cache, Logger } from '@pushmesh/runtime';
-import type { App, Store } from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
+import type { Store } from '@pushmesh/store/db';
 import type { DispatcherSettings } from './settings.ts';
 
 export interface Context extends Store {

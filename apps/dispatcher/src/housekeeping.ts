@@ -1,5 +1,7 @@
 import { repeat } from '@pushmesh/runtime';
-import { countFailingCredentials, foldLedgers, purgeChunks, purgeInAppEvents } from '@pushmesh/store';
+import { countFailingCredentials, foldLedgers } from '@pushmesh/store/apps';
+import { purgeChunks } from '@pushmesh/store/chunks';
+import { purgeInAppEvents } from '@pushmesh/store/inapp';
 import type { Context } from './context.ts';
 import { failingCredentials } from './metrics.ts';
 

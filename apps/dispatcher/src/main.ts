@@ -9,7 +9,9 @@ import {
   runService,
   startMonitor,
 } from '@pushmesh/runtime';
-import { createAppCache, findDueWork, openStore, pingDatabase } from '@pushmesh/store';
+import { createAppCache } from '@pushmesh/store/apps';
+import { findDueWork } from '@pushmesh/store/chunks';
+import { openStore, pingDatabase } from '@pushmesh/store/db';
 import type { Context } from './context.ts';
 import { startHousekeeping } from './housekeeping.ts';
 import { reportLag } from './metrics.ts';

@@ -1,6 +1,6 @@
 import { randomUUIDv7 } from 'node:crypto';
 import type { WebhookEvent } from '@pushmesh/contracts';
-import type { DueDelivery, Regrouping } from '@pushmesh/store';
+import type { DueDelivery, Regrouping } from '@pushmesh/store/webhooks';
 import { bodyLengthOf } from '@pushmesh/webhooks';
 
 /** A batch is cut short once its body is this long. */

@@ -1,5 +1,5 @@
 import type { Logger } from '@pushmesh/runtime';
-import type { Store } from '@pushmesh/store';
+import type { Store } from '@pushmesh/store/db';
 import type { WebhookClient } from '@pushmesh/webhooks';
 import type { Breakers } from './breakers.ts';
 import type { SenderSettings } from './settings.ts';

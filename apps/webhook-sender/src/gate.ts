@@ -1,4 +1,4 @@
-import type { Target } from '@pushmesh/store';
+import type { Target } from '@pushmesh/store/webhooks';
 import {
   afterFailure,
   closedBreaker,

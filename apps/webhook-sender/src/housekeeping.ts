@@ -6,7 +6,7 @@ import {
   purgeEvents,
   purgeOrphanedDeliveries,
   readWebhookHealth,
-} from '@pushmesh/store';
+} from '@pushmesh/store/webhooks';
 import { maxAgeSeconds } from '@pushmesh/webhooks';
 import type { Context } from './context.ts';
 import { backlog, givenUp, openBreakers } from './metrics.ts';

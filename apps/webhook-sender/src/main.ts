@@ -1,6 +1,6 @@
 import { connectRedis, consume } from '@pushmesh/queues';
 import { createLogger, parseSettings, repeat, runService, startMonitor } from '@pushmesh/runtime';
-import { openStore, pingDatabase } from '@pushmesh/store';
+import { openStore, pingDatabase } from '@pushmesh/store/db';
 import { createWebhookClient } from '@pushmesh/webhooks';
 import { createBreakers } from './breakers.ts';
 import type { Context } from './context.ts';

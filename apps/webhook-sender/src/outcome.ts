@@ -1,4 +1,4 @@
-import type { AttemptRecord, DueDelivery, Target } from '@pushmesh/store';
+import type { AttemptRecord, DueDelivery, Target } from '@pushmesh/store/webhooks';
 import { requestView, retryInMs, type Attempt, type SignedRequest } from '@pushmesh/webhooks';
 
 /** What an attempt makes of its delivery. A failed probe uses up nothing. */

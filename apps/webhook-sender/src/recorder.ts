@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { persist } from '@pushmesh/store/db';
 import {
   disableEndpoint,
   enableEndpoint,
-  persist,
   recordAttempts,
   type AttemptRecord,
   type EndpointLease,
-} from '@pushmesh/store';
+} from '@pushmesh/store/webhooks';
 import type { Context } from './context.ts';
 import type { Gate } from './gate.ts';
 

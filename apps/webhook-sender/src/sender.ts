@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createPumps, pause } from '@pushmesh/runtime';
-import { findDueEndpoints, takeEndpoint } from '@pushmesh/store';
+import { findDueEndpoints, takeEndpoint } from '@pushmesh/store/webhooks';
 import type { Context } from './context.ts';
 import { Gate } from './gate.ts';
 import { Turn } from './turn.ts';

@@ -1,5 +1,5 @@
+import { LEASE_MS } from '@pushmesh/store/db';
 import {
-  LEASE_MS,
   readDue,
   readProbe,
   regroupDeliveries,
@@ -10,7 +10,7 @@ import {
   type EndpointLease,
   type TakenEndpoint,
   type Target,
-} from '@pushmesh/store';
+} from '@pushmesh/store/webhooks';
 import { closedBreaker, recipientOf, signedRequest, type Recipient } from '@pushmesh/webhooks';
 import { regroup } from './batches.ts';
 import type { Context } from './context.ts';

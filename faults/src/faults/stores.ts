@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { LEASE_MS } from '@pushmesh/store';
+import { LEASE_MS } from '@pushmesh/store/db';
 import got from 'got';
 import { portOf } from '../rig.ts';
 import type { Fault, Trial } from '../trial.ts';

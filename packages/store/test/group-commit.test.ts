@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { groupCommit } from '../src/group-commit.ts';
+import { groupCommit } from '../src/db/group-commit.ts';
 
 test('calls share statements, each gets its own answer, and a bad one fails alone', async () => {
   await fc.assert(

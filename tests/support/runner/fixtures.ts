@@ -35,7 +35,7 @@ export function createFixtures(folder) {
   async function database() {
     const url = await emptyDatabase();
     // Imported late: Prisma is slow to load, and many runs need no database.
-    const { migrate } = await import('@pushmesh/store');
+    const { migrate } = await import('@pushmesh/store/db');
     await migrate(url, migrationsFolder);
     return url;
   }

@@ -9,7 +9,8 @@ import {
   type Problem,
   type WebPushCredential,
 } from '@pushmesh/providers';
-import { findCredentials, replaceCredential, type Queryable, type Vault } from '@pushmesh/store';
+import { findCredentials, replaceCredential } from '@pushmesh/store/apps';
+import type { Queryable, Vault } from '@pushmesh/store/db';
 import { invalidField } from '../http/errors.ts';
 
 /** Push services want somebody to write to. This stands in until the app names its own contact. */

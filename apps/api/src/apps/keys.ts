@@ -1,5 +1,5 @@
 import { createKey, deleteKey, listKeys, rotateKey, scopes, type KeyView } from '@pushmesh/contracts';
-import { findApp, findKeys, issueKey, replaceKey, revokeKey, type ApiKey } from '@pushmesh/store';
+import { findApp, findKeys, issueKey, replaceKey, revokeKey, type ApiKey } from '@pushmesh/store/apps';
 import type { Context } from '../context.ts';
 import { ApiError, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

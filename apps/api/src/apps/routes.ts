@@ -7,7 +7,8 @@ import {
   updateApp,
   type AppFields,
 } from '@pushmesh/contracts';
-import { insertApp, issueKey, isUniqueViolation, updateAppSettings, type AppSettings } from '@pushmesh/store';
+import { insertApp, issueKey, updateAppSettings, type AppSettings } from '@pushmesh/store/apps';
+import { isUniqueViolation } from '@pushmesh/store/db';
 import type { Context } from '../context.ts';
 import { ApiError, invalidField, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -1,5 +1,6 @@
 import type { AppView, ProviderName } from '@pushmesh/contracts';
-import { findApps, findCredentials, readAppTotals, type Queryable } from '@pushmesh/store';
+import { findApps, findCredentials, readAppTotals } from '@pushmesh/store/apps';
+import type { Queryable } from '@pushmesh/store/db';
 
 const unconfigured = {
   apns_key_id: null,

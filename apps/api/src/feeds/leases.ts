@@ -1,6 +1,6 @@
 import { MAX_STREAMS_PER_APP } from '@pushmesh/contracts';
 import { repeat } from '@pushmesh/runtime';
-import { closeStream, openStream, renewStreams, STREAM_RENEWAL_MS } from '@pushmesh/store';
+import { closeStream, openStream, renewStreams, STREAM_RENEWAL_MS } from '@pushmesh/store/feeds';
 import type { Context } from '../context.ts';
 import { ApiError } from '../http/errors.ts';
 

@@ -1,5 +1,6 @@
 import { dimensions, firstCursor, listReceipts, writeCursor, type ReceiptRow } from '@pushmesh/contracts';
-import { findDeviceFacts, privacyView, readFeeds, receiptTypes } from '@pushmesh/store';
+import { privacyView } from '@pushmesh/store/devices';
+import { findDeviceFacts, readFeeds, receiptTypes } from '@pushmesh/store/feeds';
 import type { Context } from '../context.ts';
 import type { Router } from '../http/router.ts';
 

@@ -1,5 +1,5 @@
 import { Gauge, repeat } from '@pushmesh/runtime';
-import { readTransactionIds } from '@pushmesh/store';
+import { readTransactionIds } from '@pushmesh/store/feeds';
 import type { Context } from '../context.ts';
 
 const stall = new Gauge({

@@ -6,18 +6,10 @@ import {
   type Cursor,
 } from '@pushmesh/contracts';
 import { pause } from '@pushmesh/runtime';
-import {
-  findFeedEnd,
-  findNotificationsById,
-  groupCommit,
-  isPassingTrouble,
-  notificationView,
-  readFeeds,
-  type App,
-  type FeedEvent,
-  type FeedRequest,
-  type Queryable,
-} from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
+import { groupCommit, isTransient, type Queryable } from '@pushmesh/store/db';
+import { findFeedEnd, readFeeds, type FeedEvent, type FeedRequest } from '@pushmesh/store/feeds';
+import { findNotificationsById, notificationView } from '@pushmesh/store/notifications';
 import { pushmeshBody } from '@pushmesh/webhooks';
 import { z } from 'zod';
 import type { Context } from '../context.ts';
@@ -84,7 +76,7 @@ export function addStreamRoute(router: Router, context: Context): void {
       } catch (error) {
         if (error instanceof ApiError) return;
         // It stays open through an outage: a browser's EventSource gives up for good at a 503.
-        if (!isPassingTrouble(error)) throw error;
+        if (!isTransient(error)) throw error;
       }
       // Until the same instant for every stream, so that they share a statement.
       await pause(POLL_MS - (Date.now() % POLL_MS), source.ended);

@@ -1,6 +1,7 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import { scopes, uuid, type Access, type Scope } from '@pushmesh/contracts';
-import { findSignedIn, hashKey, SESSION_PREFIX, type App, type Operator } from '@pushmesh/store';
+import { hashKey, type App } from '@pushmesh/store/apps';
+import { findSignedIn, SESSION_PREFIX, type Operator } from '@pushmesh/store/operators';
 import type { Context } from '../context.ts';
 import { ApiError, invalidField } from './errors.ts';
 

@@ -3,7 +3,7 @@ import { STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { MAX_BODY_BYTES, type ErrorBody } from '@pushmesh/contracts';
 import type { Logger } from '@pushmesh/runtime';
-import { isPassingTrouble } from '@pushmesh/store';
+import { isTransient } from '@pushmesh/store/db';
 import type { ErrorRequestHandler } from 'express';
 import { refusals } from '../metrics.ts';
 import { instance, requestIdOf, sendJson } from './respond.ts';
@@ -64,7 +64,7 @@ function toApiError(error: unknown): ApiError | undefined {
   }
   if (status < 500)
     return new ApiError(status, 'malformed_request', message, 'Send UTF-8 JSON to a well-formed URL.');
-  if (isPassingTrouble(error)) {
+  if (isTransient(error)) {
     return new ApiError(
       503,
       'unavailable',

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { StoredAnswer } from '@pushmesh/store';
+import type { StoredAnswer } from '@pushmesh/store/apps';
 import type { Response } from 'express';
 import { stringify } from 'safe-stable-stringify';
 import { ApiError } from './errors.ts';

@@ -1,5 +1,5 @@
 import { fullPath, MAX_BODY_BYTES, type Route } from '@pushmesh/contracts';
-import type { App } from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
 import express, { type Express, type Request, type Response } from 'express';
 import type { z } from 'zod';
 import type { Context } from '../context.ts';

@@ -1,5 +1,7 @@
 import type { InAppTarget } from '@pushmesh/contracts';
-import type { InAppAudience, Queryable, RuleAudience } from '@pushmesh/store';
+import type { RuleAudience } from '@pushmesh/store/audiences';
+import type { Queryable } from '@pushmesh/store/db';
+import type { InAppAudience } from '@pushmesh/store/inapp';
 import { ApiError } from '../http/errors.ts';
 import { readAudience, readTargetKind } from '../notifications/target.ts';
 

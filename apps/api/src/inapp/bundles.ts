@@ -1,14 +1,13 @@
 import { hash } from 'node:crypto';
 import type { PendingInApp } from '@pushmesh/contracts';
 import { createCache } from '@pushmesh/runtime';
+import { groupCommit, type Database } from '@pushmesh/store/db';
 import {
   findInAppViewers,
   findLiveInAppMessages,
-  groupCommit,
-  type Database,
   type InAppMessage,
   type InAppViewer,
-} from '@pushmesh/store';
+} from '@pushmesh/store/inapp';
 import { pendingView, statusOf } from './view.ts';
 
 /** What one device may show. The tag is a hash of exactly that. */

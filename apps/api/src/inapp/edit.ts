@@ -1,15 +1,15 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { InAppFields } from '@pushmesh/contracts';
+import type { Database } from '@pushmesh/store/db';
 import {
   findInAppMessage,
   findLiveInAppMessages,
   lockInAppMessages,
   saveInAppMessage,
-  type Database,
   type InAppDraft,
   type InAppMessage,
-} from '@pushmesh/store';
+} from '@pushmesh/store/inapp';
 import { ApiError, invalidField, notFound } from '../http/errors.ts';
 import { MAX_CONDITIONS } from '../notifications/target.ts';
 import { readInAppAudience } from './audience.ts';

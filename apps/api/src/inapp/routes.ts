@@ -8,14 +8,14 @@ import {
   updateInAppMessage,
   type InAppFields,
 } from '@pushmesh/contracts';
+import { groupCommit } from '@pushmesh/store/db';
 import {
   findInAppMessage,
   findInAppMessages,
-  groupCommit,
   recordInAppEvents,
   removeInAppMessage,
   type InAppEvent,
-} from '@pushmesh/store';
+} from '@pushmesh/store/inapp';
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -1,5 +1,5 @@
 import { pickLanguage, toFilterEntries, type InAppView, type PendingInApp } from '@pushmesh/contracts';
-import type { InAppMessage } from '@pushmesh/store';
+import type { InAppMessage } from '@pushmesh/store/inapp';
 
 export function statusOf({ paused, startsAt, endsAt }: InAppMessage, now: Date): InAppView['status'] {
   if (endsAt && endsAt <= now) return 'ended';

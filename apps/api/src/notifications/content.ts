@@ -8,7 +8,9 @@ import {
   type SendFields,
 } from '@pushmesh/contracts';
 import { contentProblem } from '@pushmesh/providers';
-import { findTemplate, type App, type Queryable } from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
+import type { Queryable } from '@pushmesh/store/db';
+import { findTemplate } from '@pushmesh/store/notifications';
 import { invalidField } from '../http/errors.ts';
 
 /** The send's own fields, over its template's. */

@@ -6,16 +6,10 @@ import {
   unixSeconds,
   type DeliveryView,
 } from '@pushmesh/contracts';
-import {
-  findDevice,
-  findNotificationsById,
-  findRecentNotificationIds,
-  readHistory,
-  readOutcome,
-  type App,
-  type Device,
-  type Notification,
-} from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
+import { findRecentNotificationIds, readHistory } from '@pushmesh/store/chunks';
+import { findDevice, type Device } from '@pushmesh/store/devices';
+import { findNotificationsById, readOutcome, type Notification } from '@pushmesh/store/notifications';
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -1,14 +1,13 @@
 import type { Audience, SendAnswer } from '@pushmesh/contracts';
 import {
-  CHUNK_DEVICES,
   countAudience,
   estimateAudience,
   findNamedMembers,
-  groupCommit,
-  type Database,
   type NamedAudience,
   type NamedMember,
-} from '@pushmesh/store';
+} from '@pushmesh/store/audiences';
+import { CHUNK_DEVICES } from '@pushmesh/store/chunks';
+import { groupCommit, type Database } from '@pushmesh/store/db';
 
 /** Whom a send would reach now. */
 export interface Reach {

@@ -1,13 +1,12 @@
 import { cancelNotification, getNotification, listNotifications } from '@pushmesh/contracts';
+import { readConfirmationMode, type App } from '@pushmesh/store/apps';
+import type { Queryable } from '@pushmesh/store/db';
 import {
   cancelUnsent,
   findNotification,
   findNotifications,
   notificationView,
-  readConfirmationMode,
-  type App,
-  type Queryable,
-} from '@pushmesh/store';
+} from '@pushmesh/store/notifications';
 import type { Context } from '../context.ts';
 import type { Caller } from '../http/caller.ts';
 import { ApiError, notFound } from '../http/errors.ts';

@@ -1,18 +1,10 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { lanes, sendNotification, type SendAnswer } from '@pushmesh/contracts';
-import {
-  acceptNotifications,
-  CHUNK_DEVICES,
-  findStoredAnswers,
-  groupCommit,
-  groupMembers,
-  hashIdempotencyKey,
-  splitIntoChunks,
-  type Acceptance,
-  type App,
-  type NewNotification,
-  type StoredAnswer,
-} from '@pushmesh/store';
+import { findStoredAnswers, hashIdempotencyKey, type App, type StoredAnswer } from '@pushmesh/store/apps';
+import { groupMembers } from '@pushmesh/store/audiences';
+import { CHUNK_DEVICES, splitIntoChunks } from '@pushmesh/store/chunks';
+import { groupCommit } from '@pushmesh/store/db';
+import { acceptNotifications, type Acceptance, type NewNotification } from '@pushmesh/store/notifications';
 import { requireSimulator } from '../apps/sandbox.ts';
 import type { Context } from '../context.ts';
 import { nameOf } from '../http/caller.ts';

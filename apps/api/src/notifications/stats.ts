@@ -1,5 +1,6 @@
 import { getStats, type Totals } from '@pushmesh/contracts';
-import { findNotificationsBetween, notificationView, readHourlyStats } from '@pushmesh/store';
+import { readHourlyStats } from '@pushmesh/store/apps';
+import { findNotificationsBetween, notificationView } from '@pushmesh/store/notifications';
 import type { Context } from '../context.ts';
 import { invalidField } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -9,7 +9,8 @@ import {
   type SendFields,
   type Target,
 } from '@pushmesh/contracts';
-import { findSegmentsByName, type Queryable } from '@pushmesh/store';
+import type { Queryable } from '@pushmesh/store/db';
+import { findSegmentsByName } from '@pushmesh/store/segments';
 import { ApiError, invalidField } from '../http/errors.ts';
 
 const targetFields = {

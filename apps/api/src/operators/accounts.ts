@@ -7,20 +7,19 @@ import {
   updateOperator,
   type LinkView,
 } from '@pushmesh/contracts';
+import { findApps } from '@pushmesh/store/apps';
+import { isUniqueViolation, type Queryable } from '@pushmesh/store/db';
 import {
   changeOperator,
-  findApps,
   findOperator,
   findOperators,
   hasWorkingAdmin,
   insertOperator,
   issueLink,
-  isUniqueViolation,
   removeOperator,
   replacePassword,
   type Operator,
-  type Queryable,
-} from '@pushmesh/store';
+} from '@pushmesh/store/operators';
 import type { Context } from '../context.ts';
 import type { Caller } from '../http/caller.ts';
 import { ApiError, invalidField, notFound } from '../http/errors.ts';

@@ -1,5 +1,5 @@
 import { fullPath, uuid, type Route, type Scope } from '@pushmesh/contracts';
-import { insertAuditEntry } from '@pushmesh/store';
+import { insertAuditEntry } from '@pushmesh/store/operators';
 import type { Response } from 'express';
 import type { Context } from '../context.ts';
 import { nameOf, type Caller } from '../http/caller.ts';

@@ -6,7 +6,8 @@ import {
   listCampaigns,
 } from '@pushmesh/contracts';
 import { checkCredential, providerHosts, simulatorCredential } from '@pushmesh/providers';
-import { findAuditEntries, findCampaigns, notificationView, readBacklog } from '@pushmesh/store';
+import { notificationView } from '@pushmesh/store/notifications';
+import { findAuditEntries, findCampaigns, readBacklog } from '@pushmesh/store/operators';
 import { openCredentials } from '../apps/credentials.ts';
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';

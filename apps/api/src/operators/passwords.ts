@@ -1,6 +1,7 @@
 import { hash, randomBytes, scrypt, timingSafeEqual, type ScryptOptions } from 'node:crypto';
 import { promisify } from 'node:util';
-import { clearAttempts, countAttempt, uncountAttempt, type Queryable } from '@pushmesh/store';
+import type { Queryable } from '@pushmesh/store/db';
+import { clearAttempts, countAttempt, uncountAttempt } from '@pushmesh/store/operators';
 import ipaddr from 'ipaddr.js';
 import { ApiError } from '../http/errors.ts';
 

@@ -1,5 +1,5 @@
 import { roles, scopesOfRole, type Access, type Role } from '@pushmesh/contracts';
-import type { Operator } from '@pushmesh/store';
+import type { Operator } from '@pushmesh/store/operators';
 import { ApiError } from '../http/errors.ts';
 
 export function roleIn(operator: Operator, appId: string): Role | undefined {

@@ -1,7 +1,8 @@
 import { changePassword, deleteSession, getMe, listSessions, redeemLink, signIn } from '@pushmesh/contracts';
+import { findApps } from '@pushmesh/store/apps';
+import type { Queryable } from '@pushmesh/store/db';
 import {
   closeSession,
-  findApps,
   findOperator,
   findSessions,
   hasWorkingAdmin,
@@ -9,8 +10,7 @@ import {
   replacePassword,
   takeLink,
   type Operator,
-  type Queryable,
-} from '@pushmesh/store';
+} from '@pushmesh/store/operators';
 import type { Request } from 'express';
 import type { Context } from '../context.ts';
 import { ApiError, invalidField, notFound } from '../http/errors.ts';

@@ -1,6 +1,6 @@
 import { addSimulatedDevices, bulkPlayer } from '@pushmesh/contracts';
 import { simulatedDevices, type Behaviour } from '@pushmesh/sandbox/devices';
-import { changeDevices } from '@pushmesh/store';
+import { changeDevices } from '@pushmesh/store/devices';
 import type { Context } from '../context.ts';
 import { ApiError, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -1,5 +1,5 @@
 import type { OperatorView } from '@pushmesh/contracts';
-import type { Operator } from '@pushmesh/store';
+import type { Operator } from '@pushmesh/store/operators';
 
 export const operatorView = (operator: Operator): OperatorView => ({
   id: operator.id,

@@ -10,7 +10,7 @@ import {
   type TagChanges,
 } from '@pushmesh/contracts';
 import { webPushProblem, type ProviderHosts } from '@pushmesh/providers';
-import { isHex, tokenKeyOf, type DeviceDraft } from '@pushmesh/store';
+import { isHex, tokenKeyOf, type DeviceDraft } from '@pushmesh/store/devices';
 import { ApiError, invalidField } from '../http/errors.ts';
 
 export interface Circumstances {

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { MAX_INTEGER, type BulkPlayer, type DeviceBody, type PlayerFields } from '@pushmesh/contracts';
-import { tokenKeyOf, type App, type DeviceChange, type DeviceDraft } from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
+import { tokenKeyOf, type DeviceChange, type DeviceDraft } from '@pushmesh/store/devices';
 import { sameSecret } from '../http/caller.ts';
 import { ApiError, notFound } from '../http/errors.ts';
 import { applyFields, bindUser, editable, revive, type Circumstances } from './apply.ts';

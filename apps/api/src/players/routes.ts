@@ -8,15 +8,15 @@ import {
   startSession,
   updatePlayer,
 } from '@pushmesh/contracts';
+import type { App } from '@pushmesh/store/apps';
+import { groupCommit } from '@pushmesh/store/db';
 import {
   changeDevices,
   deleteDevice,
   findDevice,
   findDevices,
-  groupCommit,
-  type App,
   type DeviceChange,
-} from '@pushmesh/store';
+} from '@pushmesh/store/devices';
 import type { Context } from '../context.ts';
 import { ApiError, notFound } from '../http/errors.ts';
 import { tryParse } from '../http/input.ts';

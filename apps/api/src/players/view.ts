@@ -1,5 +1,5 @@
 import { unixSeconds, type PlayerView } from '@pushmesh/contracts';
-import type { Device } from '@pushmesh/store';
+import type { Device } from '@pushmesh/store/devices';
 
 export const playerView = (device: Device): PlayerView => ({
   id: device.id,

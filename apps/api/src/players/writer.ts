@@ -1,5 +1,5 @@
 import { providerHosts } from '@pushmesh/providers';
-import type { App } from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
 import type { Context } from '../context.ts';
 import type { Caller } from '../http/caller.ts';
 import type { Writer } from './changes.ts';

@@ -1,7 +1,9 @@
 import { timingSafeEqual } from 'node:crypto';
 import { sendReceipt } from '@pushmesh/contracts';
 import { receiptProof } from '@pushmesh/providers';
-import { findDevice, groupCommit, recordReceipts, type Receipt } from '@pushmesh/store';
+import { groupCommit } from '@pushmesh/store/db';
+import { findDevice } from '@pushmesh/store/devices';
+import { recordReceipts, type Receipt } from '@pushmesh/store/notifications';
 import type { Context } from '../context.ts';
 import { ApiError, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -1,6 +1,6 @@
 import { getVapidPublicKey } from '@pushmesh/contracts';
 import { createCache } from '@pushmesh/runtime';
-import { findCredentials } from '@pushmesh/store';
+import { findCredentials } from '@pushmesh/store/apps';
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

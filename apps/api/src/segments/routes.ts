@@ -6,7 +6,7 @@ import {
   listSegments,
   toFilterEntries,
 } from '@pushmesh/contracts';
-import { findSegments, insertSegment, removeSegment } from '@pushmesh/store';
+import { findSegments, insertSegment, removeSegment } from '@pushmesh/store/segments';
 import type { Context } from '../context.ts';
 import { ApiError, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

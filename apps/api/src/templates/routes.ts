@@ -14,7 +14,7 @@ import {
   removeTemplate,
   saveTemplate,
   type Template,
-} from '@pushmesh/store';
+} from '@pushmesh/store/notifications';
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -1,5 +1,5 @@
 import type { ImportColumn } from '@pushmesh/contracts';
-import type { Device, DeviceDraft } from '@pushmesh/store';
+import type { Device, DeviceDraft } from '@pushmesh/store/devices';
 
 type Cell = string | number | Date | null | undefined;
 

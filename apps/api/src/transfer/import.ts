@@ -1,5 +1,5 @@
 import { importPlayers, type ImportAnswer } from '@pushmesh/contracts';
-import { importDevices, rehearsed, type DeviceChange } from '@pushmesh/store';
+import { importDevices, rehearsed, type DeviceChange } from '@pushmesh/store/devices';
 import type { Context } from '../context.ts';
 import type { Router } from '../http/router.ts';
 import { announceDeviceChange, writerOf } from '../players/writer.ts';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { DeviceChange, DeviceDraft, FoundDevices } from '@pushmesh/store';
+import type { DeviceChange, DeviceDraft, FoundDevices } from '@pushmesh/store/devices';
 import { ApiError } from '../http/errors.ts';
 import { mergeTags } from '../players/apply.ts';
 import { isOptedOut, type Note, type Row } from './row.ts';

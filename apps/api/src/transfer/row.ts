@@ -7,7 +7,7 @@ import {
   type ImportNote,
   type ImportRequest,
 } from '@pushmesh/contracts';
-import type { DeviceDraft } from '@pushmesh/store';
+import type { DeviceDraft } from '@pushmesh/store/devices';
 import { z } from 'zod';
 import { ApiError } from '../http/errors.ts';
 import { tryParse } from '../http/input.ts';

@@ -6,7 +6,7 @@ import {
   type UserProperties,
   type UserView,
 } from '@pushmesh/contracts';
-import { changeDevices, rehearsed, type DeviceChange, type DeviceDraft } from '@pushmesh/store';
+import { changeDevices, rehearsed, type DeviceChange, type DeviceDraft } from '@pushmesh/store/devices';
 import type { Context } from '../context.ts';
 import { ApiError } from '../http/errors.ts';
 import { bulkRegistration, update, type Saved, type Writer } from '../players/changes.ts';

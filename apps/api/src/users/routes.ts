@@ -6,7 +6,8 @@ import {
   updateUser,
   type UserProperties,
 } from '@pushmesh/contracts';
-import { eraseUser, findUserDeviceIds } from '@pushmesh/store';
+import { findUserDeviceIds } from '@pushmesh/store/devices';
+import { eraseUser } from '@pushmesh/store/users';
 import type { Context } from '../context.ts';
 import { invalidField, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

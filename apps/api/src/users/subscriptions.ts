@@ -4,7 +4,7 @@ import {
   transferPushSubscription,
   updatePushSubscription,
 } from '@pushmesh/contracts';
-import { deleteDevice, findDevice } from '@pushmesh/store';
+import { deleteDevice, findDevice } from '@pushmesh/store/devices';
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -4,7 +4,8 @@ import {
   type PushSubscriptionView,
   type UserView,
 } from '@pushmesh/contracts';
-import { findUserDevices, type Device, type Queryable } from '@pushmesh/store';
+import type { Queryable } from '@pushmesh/store/db';
+import { findUserDevices, type Device } from '@pushmesh/store/devices';
 
 const typeNames = new Map<number, PushSubscriptionView['type']>(
   Object.entries(subscriptionTypes).map(([name, type]) => [type, name as PushSubscriptionView['type']]),

@@ -5,15 +5,9 @@ import {
   setConfirmations,
   testConfirmations,
 } from '@pushmesh/contracts';
-import {
-  countPendingEvents,
-  countStreams,
-  findDestination,
-  readConfirmationMode,
-  saveConfirmations,
-  type App,
-  type ConfirmationMode,
-} from '@pushmesh/store';
+import { readConfirmationMode, type App, type ConfirmationMode } from '@pushmesh/store/apps';
+import { countStreams } from '@pushmesh/store/feeds';
+import { countPendingEvents, findDestination, saveConfirmations } from '@pushmesh/store/webhooks';
 import type { Context } from '../context.ts';
 import { ApiError } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

@@ -1,6 +1,7 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { deviceEventTypes, PING_TYPE, type WebhookFormat } from '@pushmesh/contracts';
-import { enableEndpoint, findEndpoint, type App, type Endpoint } from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
+import { enableEndpoint, findEndpoint, type Endpoint } from '@pushmesh/store/webhooks';
 import { createWebhookClient, newSecret, recipientOf, requestView, signedRequest } from '@pushmesh/webhooks';
 import type { Context } from '../context.ts';
 import { missingScope, type Caller } from '../http/caller.ts';

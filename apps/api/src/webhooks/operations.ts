@@ -1,5 +1,5 @@
 import type { SubscriptionRoutes, WebhookDeliveryView } from '@pushmesh/contracts';
-import { findWebhookDeliveries, replayDeliveries, resendDelivery } from '@pushmesh/store';
+import { findWebhookDeliveries, replayDeliveries, resendDelivery } from '@pushmesh/store/webhooks';
 import type { Context } from '../context.ts';
 import { invalidField, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';

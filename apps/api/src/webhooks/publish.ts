@@ -1,14 +1,8 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { MAX_EVENT_BYTES, publishEvent } from '@pushmesh/contracts';
-import {
-  findStoredAnswers,
-  groupCommit,
-  hashIdempotencyKey,
-  isUnreadableValue,
-  publishEvents,
-  type Publication,
-  type StoredAnswer,
-} from '@pushmesh/store';
+import { findStoredAnswers, hashIdempotencyKey, type StoredAnswer } from '@pushmesh/store/apps';
+import { groupCommit, isUnreadableValue } from '@pushmesh/store/db';
+import { publishEvents, type Publication } from '@pushmesh/store/webhooks';
 import type { Context } from '../context.ts';
 import { ApiError } from '../http/errors.ts';
 import { hashRequest, replay } from '../http/idempotency.ts';

@@ -5,15 +5,15 @@ import {
   type SubscriptionRoutes,
   type WebhookFormat,
 } from '@pushmesh/contracts';
+import type { App } from '@pushmesh/store/apps';
 import {
   changeEndpoint,
   findEndpoints,
   insertEndpoint,
   removeEndpoint,
-  type App,
   type Endpoint,
   type EndpointSettings,
-} from '@pushmesh/store';
+} from '@pushmesh/store/webhooks';
 import { defaultMaxAttempts, rotated } from '@pushmesh/webhooks';
 import { distance } from 'fastest-levenshtein';
 import type { Context } from '../context.ts';

@@ -1,5 +1,6 @@
 import type { SubscriptionView } from '@pushmesh/contracts';
-import { countPendingEvents, type Endpoint, type Queryable } from '@pushmesh/store';
+import type { Queryable } from '@pushmesh/store/db';
+import { countPendingEvents, type Endpoint } from '@pushmesh/store/webhooks';
 
 function view(endpoint: Endpoint, pending: number): SubscriptionView {
   const { disabledAt, lease, freeAt } = endpoint;

@@ -1,7 +1,8 @@
 import type { AppView } from '@pushmesh/contracts';
 import { connectRedis } from '@pushmesh/queues';
 import { createLogger, parseSettings, serviceSettings } from '@pushmesh/runtime';
-import { connectDatabase, inspectDatabase, opensVault } from '@pushmesh/store';
+import { connectDatabase, opensVault } from '@pushmesh/store/db';
+import { inspectDatabase } from '@pushmesh/store/operators';
 import { readdirSync } from 'node:fs';
 import { migrationsFolder } from '../paths.ts';
 import { apiUrl, platformApi } from './connect.ts';

@@ -1,5 +1,5 @@
 import { parseSettings, secretSetting, serviceSettings } from '@pushmesh/runtime';
-import { openStore, resealSecrets } from '@pushmesh/store';
+import { openStore, resealSecrets } from '@pushmesh/store/db';
 
 export async function reseal(): Promise<void> {
   const schema = serviceSettings.omit({ REDIS_URL: true }).extend({ PUSHMESH_OLD_SECRET_KEY: secretSetting });

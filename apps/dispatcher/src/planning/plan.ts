@@ -1,18 +1,18 @@
 import type { Lane } from '@pushmesh/contracts';
+import type { App } from '@pushmesh/store/apps';
 import {
-  CHUNK_DEVICES,
-  countReachable,
   findNamedMembers,
-  findUnplanned,
   groupMembers,
   readAudiencePage,
-  savePlannedPages,
-  splitIntoChunks,
-  type App,
   type MemberGroup,
+} from '@pushmesh/store/audiences';
+import { CHUNK_DEVICES, countReachable, splitIntoChunks } from '@pushmesh/store/chunks';
+import {
+  findUnplanned,
+  savePlannedPages,
   type PlannedPage,
   type UnplannedNotification,
-} from '@pushmesh/store';
+} from '@pushmesh/store/notifications';
 import { requireApp, type Context } from '../context.ts';
 import { nextLocalTime } from './local-time.ts';
 

@@ -1,6 +1,7 @@
 import type { ChunkSource } from '@pushmesh/contracts';
 import type { Outcome } from '@pushmesh/providers';
-import type { App, ClaimedChunk, CredentialState, Member } from '@pushmesh/store';
+import type { App, CredentialState } from '@pushmesh/store/apps';
+import type { ClaimedChunk, Member } from '@pushmesh/store/chunks';
 import type { Connection } from './connections.ts';
 import type { Result } from './judge.ts';
 

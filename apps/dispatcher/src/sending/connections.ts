@@ -6,7 +6,7 @@ import {
   type Credential,
   type Provider,
 } from '@pushmesh/providers';
-import type { App, CredentialState } from '@pushmesh/store';
+import type { App, CredentialState } from '@pushmesh/store/apps';
 import { LRUCache } from 'lru-cache';
 import type { Context } from '../context.ts';
 import { newHealth, type Health } from './health.ts';

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { ChunkSource } from '@pushmesh/contracts';
 import { repeat } from '@pushmesh/runtime';
-import { CHUNK_DEVICES, LEASE_MS, persist, releaseChunks, renewLeases } from '@pushmesh/store';
+import { CHUNK_DEVICES, releaseChunks, renewLeases } from '@pushmesh/store/chunks';
+import { LEASE_MS, persist } from '@pushmesh/store/db';
 import type { Context } from '../context.ts';
 import { createWindow } from './window.ts';
 

@@ -1,5 +1,6 @@
 import type { ChunkSource } from '@pushmesh/contracts';
-import type { App, Pace } from '@pushmesh/store';
+import type { App } from '@pushmesh/store/apps';
+import type { Pace } from '@pushmesh/store/chunks';
 
 /** Google asks that traffic rises over at least a minute. */
 const RAMP_SECONDS = 60;

@@ -1,14 +1,13 @@
+import { markCredentialFailing, markCredentialWorking } from '@pushmesh/store/apps';
 import {
   advancePace,
-  groupCommit,
   holdChunks,
-  markCredentialFailing,
-  markCredentialWorking,
   recordChunks,
-  recordTokenVerdicts,
   resumeIfReplaced,
   type ChunkRecord,
-} from '@pushmesh/store';
+} from '@pushmesh/store/chunks';
+import { groupCommit } from '@pushmesh/store/db';
+import { recordTokenVerdicts } from '@pushmesh/store/devices';
 import type { Context } from '../context.ts';
 import type { Batch } from './batch.ts';
 import { slowDown } from './pacing.ts';

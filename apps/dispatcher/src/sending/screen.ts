@@ -1,4 +1,5 @@
-import { countTowardsCap, type Database } from '@pushmesh/store';
+import { countTowardsCap } from '@pushmesh/store/chunks';
+import type { Database } from '@pushmesh/store/db';
 import type { Batch, Delivery, OpenChunk } from './batch.ts';
 import type { Result } from './judge.ts';
 

@@ -1,18 +1,17 @@
 import type { ChunkSource } from '@pushmesh/contracts';
 import { isPersonal } from '@pushmesh/providers';
 import { atMost, pause } from '@pushmesh/runtime';
+import type { App } from '@pushmesh/store/apps';
 import {
   advancePace,
   CHUNK_DEVICES,
   claimChunks,
-  isPassingTrouble,
   keepLease,
   largestChunk,
   loadMembers,
-  persist,
-  type App,
   type ClaimedChunk,
-} from '@pushmesh/store';
+} from '@pushmesh/store/chunks';
+import { isTransient, persist } from '@pushmesh/store/db';
 import { requireApp, type Context } from '../context.ts';
 import { pushes } from '../metrics.ts';
 import type { Batch } from './batch.ts';
@@ -112,9 +111,9 @@ export function createSender(context: Context) {
     let failed = false;
     function fail(lease: Lease, err: unknown): undefined {
       failed = true;
-      log[isPassingTrouble(err) ? 'warn' : 'error']({ err, ...source }, 'chunks not sent');
+      log[isTransient(err) ? 'warn' : 'error']({ err, ...source }, 'chunks not sent');
       // After a fault of our own the lease is left to lapse, or the same chunks would fail in a tight loop.
-      if (!isPassingTrouble(err)) leases.abandon(lease);
+      if (!isTransient(err)) leases.abandon(lease);
     }
 
     for (let more = true; more;) {

@@ -1,5 +1,6 @@
 import { randomUUIDv7 } from 'node:crypto';
-import type { ChunkRecord, FollowUp, TokenVerdict } from '@pushmesh/store';
+import type { ChunkRecord, FollowUp } from '@pushmesh/store/chunks';
+import type { TokenVerdict } from '@pushmesh/store/devices';
 import type { Batch, Delivery, OpenChunk } from './batch.ts';
 import { holdMsAfter, observe, standingOf } from './health.ts';
 import { judge, type Result } from './judge.ts';

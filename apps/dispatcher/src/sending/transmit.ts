@@ -9,7 +9,7 @@ import {
   type Provider,
   type Send,
 } from '@pushmesh/providers';
-import type { Member } from '@pushmesh/store';
+import type { Member } from '@pushmesh/store/chunks';
 import type { Batch, Delivery, OpenChunk } from './batch.ts';
 
 type Going = Delivery & { member: Member };

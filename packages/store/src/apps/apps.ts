@@ -1,10 +1,10 @@
 import { createSecretKey, randomBytes, type KeyObject } from 'node:crypto';
 import { providerNames } from '@pushmesh/contracts';
 import { createCache, type Cache } from '@pushmesh/runtime';
-import type { Queryable } from '../database.ts';
+import type { Queryable } from '../db/database.ts';
 import type { App as AppRow, Prisma } from '../generated/client.ts';
-import type { Store } from '../open.ts';
-import type { Vault } from '../vault.ts';
+import type { Store } from '../db/open.ts';
+import type { Vault } from '../db/vault.ts';
 
 export type { AppRow };
 

@@ -1,18 +1,8 @@
 import { randomUUIDv7 } from 'node:crypto';
-import type { ProviderName } from '@pushmesh/contracts';
 import { resumeHeldChunks } from '../chunks/hold.ts';
-import type { Queryable } from '../database.ts';
+import type { Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
-
-export interface CredentialKey {
-  appId: string;
-  provider: ProviderName;
-}
-
-/** One version of a credential. A report about a version that has been replaced changes nothing. */
-export interface CredentialVersion extends CredentialKey {
-  version: number;
-}
+import type { CredentialKey, CredentialVersion } from './credential-key.ts';
 
 const matching = ({ appId, provider, version }: CredentialVersion) =>
   Prisma.sql`app_id = ${appId}::uuid AND provider = ${provider} AND version = ${version}`;

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { asJson, hotQuery, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 
 /** The first answer to a call with an idempotency key. */

@@ -1,5 +1,5 @@
 import { hash, randomBytes, randomUUIDv7 } from 'node:crypto';
-import type { Database, Queryable } from '../database.ts';
+import type { Database, Queryable } from '../db/database.ts';
 import type { ApiKey } from '../generated/client.ts';
 
 export type { ApiKey };

@@ -1,5 +1,5 @@
 import type { Totals } from '@pushmesh/contracts';
-import { asArray, type Queryable } from '../database.ts';
+import { asArray, type Queryable } from '../db/database.ts';
 
 export interface AppTotals {
   appId: string;

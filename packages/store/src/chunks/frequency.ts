@@ -1,4 +1,4 @@
-import { asArray, type Queryable } from '../database.ts';
+import { asArray, type Queryable } from '../db/database.ts';
 
 /**
  * Counts a push towards each device's cap and returns the devices that had room for it. A push counts

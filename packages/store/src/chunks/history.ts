@@ -1,4 +1,4 @@
-import { asArray, type Queryable } from '../database.ts';
+import { asArray, type Queryable } from '../db/database.ts';
 import type { Device } from '../devices/device.ts';
 import { Prisma } from '../generated/client.ts';
 

@@ -1,5 +1,5 @@
-import type { CredentialKey, CredentialVersion } from '../apps/credentials.ts';
-import type { Queryable } from '../database.ts';
+import type { CredentialKey, CredentialVersion } from '../apps/credential-key.ts';
+import type { Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 
 const waitingFor = ({ appId, provider }: CredentialKey) =>

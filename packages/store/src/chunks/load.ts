@@ -1,7 +1,8 @@
 import type { DeviceType } from '@pushmesh/contracts';
-import { credentialStateSql, type CredentialKey, type CredentialState } from '../apps/credentials.ts';
-import { asArray, hotQuery, type Queryable } from '../database.ts';
-import { unreachableSql, type MemberGroup } from '../devices/audience.ts';
+import type { CredentialKey } from '../apps/credential-key.ts';
+import { credentialStateSql, type CredentialState } from '../apps/credentials.ts';
+import { asArray, hotQuery, type Queryable } from '../db/database.ts';
+import { unreachableSql, type MemberGroup } from '../audiences/audience.ts';
 
 /** A device as it is at the moment of sending. */
 export interface Member {

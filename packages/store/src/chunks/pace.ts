@@ -1,4 +1,4 @@
-import type { Database } from '../database.ts';
+import type { Database } from '../db/database.ts';
 
 export interface Pace {
   /** Milliseconds until the project's quota is free again; negative if it has been idle. */

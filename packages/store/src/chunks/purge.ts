@@ -1,4 +1,4 @@
-import { firstIdAt, type Queryable } from '../database.ts';
+import { firstIdAt, type Queryable } from '../db/database.ts';
 
 /** Deletes a batch of the delivery records finished before `cutoff`, and returns how many. */
 export const purgeChunks = (db: Queryable, cutoff: Date) => db.$executeRaw`

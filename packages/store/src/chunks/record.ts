@@ -1,6 +1,6 @@
-import { asJson, hotQuery, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Queryable } from '../db/database.ts';
 import { addToCountersSql } from '../notifications/counters.ts';
-import { leaseEndSql } from './claim.ts';
+import { leaseEndSql } from '../db/lease.ts';
 
 /** Members of a finished chunk that go on in a new one. */
 export interface FollowUp {

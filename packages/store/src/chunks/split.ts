@@ -1,6 +1,6 @@
 import { randomUUIDv7 } from 'node:crypto';
 import type { ChunkSource, Lane, ProviderName } from '@pushmesh/contracts';
-import type { MemberGroup } from '../devices/audience.ts';
+import type { MemberGroup } from '../audiences/audience.ts';
 import { Prisma } from '../generated/client.ts';
 
 export const CHUNK_DEVICES = 500;

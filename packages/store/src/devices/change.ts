@@ -1,5 +1,5 @@
-import type { Database } from '../database.ts';
-import { isUniqueViolation } from '../errors.ts';
+import type { Database } from '../db/database.ts';
+import { isUniqueViolation } from '../db/errors.ts';
 import type { Device, DeviceDraft } from './device.ts';
 import { insertDevices, readDevices, readRetired, updateDevices } from './statements.ts';
 

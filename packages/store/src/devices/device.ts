@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { DeviceType, ProviderName } from '@pushmesh/contracts';
-import type { ColumnType } from '../as-rows.ts';
+import type { ColumnType } from '../db/as-rows.ts';
 import { Prisma, type Device as DeviceRow } from '../generated/client.ts';
 
 export interface Device extends Omit<DeviceRow, 'seq' | 'tags' | 'provider' | 'deviceType' | 'source'> {

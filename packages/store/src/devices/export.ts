@@ -1,5 +1,5 @@
-import { asArray, type Database } from '../database.ts';
-import { readAudiencePage, type RuleAudience } from './audience.ts';
+import { asArray, type Database } from '../db/database.ts';
+import { readAudiencePage, type RuleAudience } from '../audiences/audience.ts';
 import { deviceSql, type Device } from './device.ts';
 
 const BATCH_DEVICES = 1000;

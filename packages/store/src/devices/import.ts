@@ -1,4 +1,4 @@
-import type { Database } from '../database.ts';
+import type { Database } from '../db/database.ts';
 import { changeDevices, type DeviceChange } from './change.ts';
 import { insertDevices, readDevices } from './statements.ts';
 

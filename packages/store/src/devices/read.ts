@@ -1,6 +1,6 @@
 import { readTotalsOf } from '../apps/ledgers.ts';
-import { countAhead } from '../count-ahead.ts';
-import type { Queryable } from '../database.ts';
+import { countAhead } from '../db/count-ahead.ts';
+import type { Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 import { deviceSql, tokenKeyOf, type Device } from './device.ts';
 

@@ -1,5 +1,5 @@
-import { asRows } from '../as-rows.ts';
-import { asArray, hotQuery, type Queryable } from '../database.ts';
+import { asRows } from '../db/as-rows.ts';
+import { asArray, hotQuery, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 import { deviceSql, writtenTypes, type Device, type DeviceDraft } from './device.ts';
 

@@ -1,4 +1,4 @@
-import { asJson, type Queryable } from '../database.ts';
+import { asJson, type Queryable } from '../db/database.ts';
 
 /** What a provider's answer taught us about a token: that it is dead, or which APNs host takes it. */
 export interface TokenVerdict {

@@ -1,5 +1,5 @@
 import { confirmationTypes, firstCursor, type Cursor } from '@pushmesh/contracts';
-import { asArray, asJson, type Queryable } from '../database.ts';
+import { asArray, asJson, type Queryable } from '../db/database.ts';
 import type { DeviceFacts } from '../devices/privacy.ts';
 import { Prisma } from '../generated/client.ts';
 

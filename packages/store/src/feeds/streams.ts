@@ -1,5 +1,5 @@
 import { randomUUIDv7 } from 'node:crypto';
-import { asArray, type Database, type Queryable } from '../database.ts';
+import { asArray, type Database, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 
 const leaseEnd = Prisma.sql`now() + interval '15 seconds'`;

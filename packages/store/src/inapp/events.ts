@@ -1,5 +1,5 @@
 import type { inAppEventTypes } from '@pushmesh/contracts';
-import { asJson, type Queryable } from '../database.ts';
+import { asJson, type Queryable } from '../db/database.ts';
 
 export interface InAppEvent {
   appId: string;

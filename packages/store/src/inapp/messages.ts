@@ -1,6 +1,6 @@
 import type { InAppContent, InAppTarget } from '@pushmesh/contracts';
-import { toJsonColumn, type Queryable } from '../database.ts';
-import type { RuleAudience } from '../devices/audience.ts';
+import { toJsonColumn, type Queryable } from '../db/database.ts';
+import type { RuleAudience } from '../audiences/audience.ts';
 import type { InAppMessage as MessageRow } from '../generated/client.ts';
 
 /** Unlike a push, a message also reaches devices that are not subscribed, so its audience can tell them apart. */

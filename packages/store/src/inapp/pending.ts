@@ -1,7 +1,7 @@
 import { everyone } from '@pushmesh/contracts';
-import { asArray, type Queryable } from '../database.ts';
-import { matchSql } from '../devices/audience.ts';
-import { ruleSql } from '../devices/rule-sql.ts';
+import { asArray, type Queryable } from '../db/database.ts';
+import { matchSql } from '../audiences/audience.ts';
+import { ruleSql } from '../audiences/rule-sql.ts';
 import { Prisma } from '../generated/client.ts';
 import type { InAppMessage } from './messages.ts';
 

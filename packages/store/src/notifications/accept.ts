@@ -1,7 +1,7 @@
 import type { Audience, Content, Lane, Target } from '@pushmesh/contracts';
 import { claimKeys, type StoredAnswer } from '../apps/idempotency.ts';
 import { insertChunksSql, type NewChunk } from '../chunks/split.ts';
-import { asJson, hotQuery, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 
 export interface NewNotification {

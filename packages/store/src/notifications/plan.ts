@@ -1,6 +1,6 @@
 import type { Audience, Lane } from '@pushmesh/contracts';
 import { insertChunksSql, type NewChunk } from '../chunks/split.ts';
-import { asJson, type Queryable } from '../database.ts';
+import { asJson, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 
 /** A notification that is due, and whose audience is not yet all in chunks. */

@@ -1,7 +1,7 @@
 import type { Content, Lane, Target } from '@pushmesh/contracts';
 import { readTotalsOf } from '../apps/ledgers.ts';
-import { countAhead } from '../count-ahead.ts';
-import type { Queryable } from '../database.ts';
+import { countAhead } from '../db/count-ahead.ts';
+import type { Queryable } from '../db/database.ts';
 import { Prisma, type Notification as NotificationRow } from '../generated/client.ts';
 
 const omit = { audience: true, nextTurnAt: true } as const;

@@ -1,5 +1,5 @@
 import { randomUUIDv7 } from 'node:crypto';
-import { asJson, hotQuery, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Queryable } from '../db/database.ts';
 import { addToCountersSql } from './counters.ts';
 
 export interface Receipt {

@@ -1,6 +1,6 @@
 import { randomUUIDv7 } from 'node:crypto';
 import type { Content } from '@pushmesh/contracts';
-import { toJsonColumn, type Queryable } from '../database.ts';
+import { toJsonColumn, type Queryable } from '../db/database.ts';
 import type { Template as TemplateRow } from '../generated/client.ts';
 
 export type Template = Omit<TemplateRow, 'content'> & { content: Content };

@@ -1,6 +1,6 @@
 import { randomUUIDv7 } from 'node:crypto';
 import type { Role } from '@pushmesh/contracts';
-import type { Queryable } from '../database.ts';
+import type { Queryable } from '../db/database.ts';
 import type { Operator as OperatorRow, Prisma } from '../generated/client.ts';
 
 export interface Operator extends OperatorRow {

@@ -1,4 +1,4 @@
-import type { Queryable } from '../database.ts';
+import type { Queryable } from '../db/database.ts';
 
 /** Counts before the password is checked, so that guesses sent at once cannot slip past the limit. */
 export async function countAttempt(db: Queryable, counter: string, windowSeconds: number) {

@@ -1,5 +1,5 @@
 import { randomUUIDv7 } from 'node:crypto';
-import type { Queryable } from '../database.ts';
+import type { Queryable } from '../db/database.ts';
 import type { AuditEntry } from '../generated/client.ts';
 
 export const insertAuditEntry = (db: Queryable, entry: Omit<AuditEntry, 'id' | 'createdAt'>) =>

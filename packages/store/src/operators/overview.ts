@@ -1,6 +1,6 @@
 import { lanes, type LaneBacklog } from '@pushmesh/contracts';
-import { countAhead } from '../count-ahead.ts';
-import type { Queryable } from '../database.ts';
+import { countAhead } from '../db/count-ahead.ts';
+import type { Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 import { findNotificationsById } from '../notifications/read.ts';
 

@@ -1,6 +1,6 @@
 import { randomBytes, randomUUIDv7 } from 'node:crypto';
 import { hashKey } from '../apps/keys.ts';
-import type { Queryable } from '../database.ts';
+import type { Queryable } from '../db/database.ts';
 import { findOperator } from './accounts.ts';
 
 export const SESSION_PREFIX = 'pm_op_';

@@ -1,5 +1,5 @@
 import type { WebhookEvent } from '@pushmesh/contracts';
-import { asArray, hotQuery, type Queryable } from '../database.ts';
+import { asArray, hotQuery, type Queryable } from '../db/database.ts';
 import { privacyView } from '../devices/privacy.ts';
 import type { Device } from '../devices/device.ts';
 import { Prisma } from '../generated/client.ts';

@@ -1,7 +1,7 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { confirmationTypes, type WebhookFormat } from '@pushmesh/contracts';
 import type { ConfirmationMode } from '../apps/apps.ts';
-import { firstIdAt, type Database, type Queryable } from '../database.ts';
+import { firstIdAt, type Database, type Queryable } from '../db/database.ts';
 import type { Endpoint as EndpointRow } from '../generated/client.ts';
 
 /** `until` is in Unix ms. */

@@ -1,5 +1,5 @@
 import { claimKeys, type StoredAnswer } from '../apps/idempotency.ts';
-import { asJson, type Queryable } from '../database.ts';
+import { asJson, type Queryable } from '../db/database.ts';
 
 export interface Publication {
   id: string;

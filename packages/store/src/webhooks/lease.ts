@@ -1,5 +1,5 @@
-import { leaseEndSql, mayTakeSql } from '../chunks/claim.ts';
-import type { Queryable } from '../database.ts';
+import { leaseEndSql, mayTakeSql } from '../db/lease.ts';
+import type { Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 
 /** A sender's hold on an endpoint. Every write that it makes is fenced by it. */

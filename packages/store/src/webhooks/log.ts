@@ -4,7 +4,7 @@ import type {
   WebhookDeliveryStatus,
   WebhookDeliveryView,
 } from '@pushmesh/contracts';
-import { asArray, firstIdAt, type Database, type Queryable } from '../database.ts';
+import { asArray, firstIdAt, type Database, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 import { withEndpointLocked } from './endpoints.ts';
 

@@ -1,5 +1,5 @@
 import type { AttemptView, RequestView, WebhookDeliveryStatus } from '@pushmesh/contracts';
-import { asArray, asJson, hotQuery, type Database, type Queryable } from '../database.ts';
+import { asArray, asJson, hotQuery, type Database, type Queryable } from '../db/database.ts';
 import { heldSql, type EndpointLease } from './lease.ts';
 
 /** Probes and resends have no limit of their own, so the log keeps only the latest. */

@@ -1,4 +1,4 @@
-import { firstIdAt, type Database, type Queryable } from '../database.ts';
+import { firstIdAt, type Database, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 import { withEndpointLocked } from './endpoints.ts';
 

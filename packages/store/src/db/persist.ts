@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from '@pushmesh/runtime';
-import { isPassingTrouble } from './errors.ts';
+import { isTransient } from './errors.ts';
 
 const RETRY_MS = 500;
 
@@ -10,7 +10,7 @@ export async function persist<Result>(log: Logger, write: () => Promise<Result>)
     try {
       return await write();
     } catch (err) {
-      if (!isPassingTrouble(err)) throw err;
+      if (!isTransient(err)) throw err;
       log.warn({ err }, 'waiting for the database');
       await delay(RETRY_MS);
     }

@@ -1,6 +1,6 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
-import { Prisma, PrismaClient } from './generated/client.ts';
+import { Prisma, PrismaClient } from '../generated/client.ts';
 import { HotStatements } from './hot-statements.ts';
 import { LONGEST_USE_MS, Watchdog } from './watchdog.ts';
 

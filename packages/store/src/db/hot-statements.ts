@@ -1,6 +1,6 @@
 import type pg from 'pg';
-import { isPassingTrouble } from './errors.ts';
-import type { Prisma } from './generated/client.ts';
+import { isTransient } from './errors.ts';
+import type { Prisma } from '../generated/client.ts';
 
 /** A plan that was made for a small table can be ruinous for a large one, so none is kept for longer. */
 const PLAN_LIFE_MS = 1000;
@@ -44,7 +44,7 @@ export class HotStatements {
       return rows as Rows;
     } catch (error) {
       // A migration that changes a column's type spoils a prepared statement for the life of its connection.
-      client.release(isPassingTrouble(error) || (error as pg.DatabaseError).code === RESULT_TYPE_CHANGED);
+      client.release(isTransient(error) || (error as pg.DatabaseError).code === RESULT_TYPE_CHANGED);
       throw error;
     }
   }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { asArray, type Database, type Queryable } from '../database.ts';
-import { LONGEST_USE_MS } from '../watchdog.ts';
-import { findUserDeviceIds } from './read.ts';
+import { asArray, type Database, type Queryable } from '../db/database.ts';
+import { LONGEST_USE_MS } from '../db/watchdog.ts';
+import { findUserDeviceIds } from '../devices/read.ts';
 
 /**
  * Removes a user's devices and their events, and both from the sends and stored answers that name them.

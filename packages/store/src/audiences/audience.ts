@@ -1,6 +1,6 @@
 import type { Audience, DeviceType, ProviderName } from '@pushmesh/contracts';
 import { readTotalsOf } from '../apps/ledgers.ts';
-import { asJson, hotQuery, type Database, type Queryable } from '../database.ts';
+import { asJson, hotQuery, type Database, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 import { ruleSql } from './rule-sql.ts';
 

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { Prisma } from './generated/client.ts';
+import { Prisma } from '../generated/client.ts';
 
 interface DriverFault {
   kind?: string;
@@ -21,20 +21,20 @@ export const isUniqueViolation = (error: unknown) => driverFault(error)?.origina
 export const isUnreadableValue = (error: unknown) =>
   /^(22|54001)/.test(driverFault(error)?.originalCode ?? '');
 
-const passingKinds = new Set(['DatabaseNotReachable', 'ConnectionClosed', 'SocketTimeout']);
+const transientKinds = new Set(['DatabaseNotReachable', 'ConnectionClosed', 'SocketTimeout']);
 // Connection, login, rolled-back transaction, resources, locks, shutdown, a primary that became a replica,
 // and a transaction that stood still.
-const passingSqlStates = /^(08|28|3D|40|53|55|57|25006|25P03)/;
+const transientSqlStates = /^(08|28|3D|40|53|55|57|25006|25P03)/;
 // Prisma's codes for a pool or transaction that timed out, and Node's for a broken socket.
-const passingCodes = /^(P2024|P2028|E[A-Z_]+)$/;
+const transientCodes = /^(P2024|P2028|E[A-Z_]+)$/;
 // node-postgres gives these faults no code.
-const passingMessages = /Connection terminated|timeout exceeded when trying|not queryable/;
+const transientMessages = /Connection terminated|timeout exceeded when trying|not queryable/;
 
 /** The database is away or overloaded, so the same call can succeed later. */
-export function isPassingTrouble(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   const fault = driverFault(error);
-  if (fault) return passingKinds.has(fault.kind ?? '') || passingSqlStates.test(fault.originalCode ?? '');
+  if (fault) return transientKinds.has(fault.kind ?? '') || transientSqlStates.test(fault.originalCode ?? '');
   if (!(error instanceof Error)) return false;
   const { code = '' } = error as NodeJS.ErrnoException;
-  return passingMessages.test(error.message) || (passingCodes.test(code) && !code.startsWith('ERR_'));
+  return transientMessages.test(error.message) || (transientCodes.test(code) && !code.startsWith('ERR_'));
 }

@@ -8,7 +8,7 @@ const SILENT_MS = 4000;
 /** The most that a statement or a transaction may take. */
 export const LONGEST_USE_MS = 20_000;
 
-interface Pulse {
+interface Heartbeat {
   client: pg.Client;
   open: boolean;
   /** Undefined while no statement is out. */
@@ -21,7 +21,7 @@ const hangUp = (client: pg.Client) =>
 
 /**
  * Ends a pool's dead connections. A silent connection may only have a slow statement, so one more connection
- * keeps a pulse. What cuts that one off, such as a failover or a partition, has cut off the others too.
+ * sends a heartbeat. What cuts that one off, such as a failover or a partition, has cut off the others too.
  */
 export class Watchdog {
   /** For how long Postgres has been in reach since it last was not. */
@@ -29,7 +29,7 @@ export class Watchdog {
   readonly #config: pg.ClientConfig;
   /** For how long each connection has been in use; undefined while it is idle. */
   readonly #usedMs = new Map<pg.Client, number | undefined>();
-  #pulse?: Pulse;
+  #heartbeat?: Heartbeat;
 
   constructor(config: pg.ClientConfig) {
     this.#config = config;
@@ -46,11 +46,11 @@ export class Watchdog {
     const note = (client: pg.Client, ms?: number) => this.#usedMs.has(client) && this.#usedMs.set(client, ms);
     pool.on('acquire', (client) => note(client, 0));
     pool.on('release', (_, client) => note(client));
-    this.#openPulse();
+    this.#openHeartbeat();
     const timer = setInterval(() => {
       if (!pool.ended) return this.#tick();
       clearInterval(timer);
-      void this.#pulse?.client.end();
+      void this.#heartbeat?.client.end();
     }, TICK_MS).unref();
   }
 
@@ -61,28 +61,28 @@ export class Watchdog {
       else hangUp(client);
     }
 
-    const pulse = this.#pulse;
-    if (!pulse) return this.#openPulse();
-    if (!pulse.open) return;
-    if (pulse.silentMs === undefined) {
-      pulse.silentMs = 0;
+    const heartbeat = this.#heartbeat;
+    if (!heartbeat) return this.#openHeartbeat();
+    if (!heartbeat.open) return;
+    if (heartbeat.silentMs === undefined) {
+      heartbeat.silentMs = 0;
       this.steadyMs += TICK_MS;
-      pulse.client.query('SELECT', () => (pulse.silentMs = undefined));
-    } else if ((pulse.silentMs += TICK_MS) >= SILENT_MS) {
-      for (const client of [pulse.client, ...this.#usedMs.keys()]) hangUp(client);
+      heartbeat.client.query('SELECT', () => (heartbeat.silentMs = undefined));
+    } else if ((heartbeat.silentMs += TICK_MS) >= SILENT_MS) {
+      for (const client of [heartbeat.client, ...this.#usedMs.keys()]) hangUp(client);
     }
   }
 
-  #openPulse() {
+  #openHeartbeat() {
     const client = new pg.Client({ ...this.#config, stream: () => new Socket().unref() });
-    const pulse: Pulse = (this.#pulse = { client, open: false });
+    const heartbeat: Heartbeat = (this.#heartbeat = { client, open: false });
     const lose = () => {
-      if (this.#pulse !== pulse) return;
-      this.#pulse = undefined;
+      if (this.#heartbeat !== heartbeat) return;
+      this.#heartbeat = undefined;
       this.steadyMs = 0;
       hangUp(client);
     };
     client.on('error', lose);
-    client.connect().then(() => (pulse.open = true), lose);
+    client.connect().then(() => (heartbeat.open = true), lose);
   }
 }

@@ -1,5 +1,5 @@
 import type { Rule } from '@pushmesh/contracts';
-import type { Queryable } from '../database.ts';
+import type { Queryable } from '../db/database.ts';
 import type { Segment as SegmentRow } from '../generated/client.ts';
 
 export type Segment = Omit<SegmentRow, 'rule'> & { rule: Rule };

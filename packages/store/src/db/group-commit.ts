@@ -1,4 +1,4 @@
-import { isPassingTrouble } from './errors.ts';
+import { isTransient } from './errors.ts';
 
 const MAX_GROUP = 1000;
 
@@ -19,7 +19,7 @@ export function groupCommit<Item, Result>(
       // After the next group's statement has left, so that Postgres works while these are being answered.
       setImmediate(() => group.forEach((call, index) => call.resolve(results[index] as Result)));
     } catch (error) {
-      if (isPassingTrouble(error)) {
+      if (isTransient(error)) {
         // Those still waiting would only wait for the same timeout again.
         for (const call of [...group, ...waiting.splice(0)]) call.reject(error);
       } else if (group.length === 1) {

@@ -1,5 +1,5 @@
-import { findDueWork } from './chunks/claim.ts';
-import type { Database } from './database.ts';
+import { findDueWork } from '../chunks/claim.ts';
+import type { Database } from '../db/database.ts';
 
 /** What `pushmesh doctor` wants to know. It changes nothing. */
 export async function inspectDatabase(db: Database, knownMigrations: string[]) {

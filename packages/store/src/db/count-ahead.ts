@@ -1,6 +1,6 @@
 import { COUNTED_AHEAD } from '@pushmesh/contracts';
 import type { Queryable } from './database.ts';
-import type { Prisma } from './generated/client.ts';
+import type { Prisma } from '../generated/client.ts';
 
 /**
  * A list's total, up to `COUNTED_AHEAD` rows past the offset: counting to the end for each page would make a

@@ -1,0 +1,7 @@
+export * from './change.ts';
+export * from './device.ts';
+export * from './export.ts';
+export * from './import.ts';
+export * from './privacy.ts';
+export * from './read.ts';
+export * from './verdicts.ts';

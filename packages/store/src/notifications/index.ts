@@ -1,0 +1,7 @@
+export * from './accept.ts';
+export * from './cancel.ts';
+export * from './plan.ts';
+export * from './read.ts';
+export * from './receipts.ts';
+export * from './templates.ts';
+export * from './view.ts';
