@@ -40,13 +40,13 @@ test.concurrent('a slow statement is not taken for a half-open connection', asyn
 test.concurrent('a transaction that stands still loses its locks, and fails as passing trouble', async () => {
   const db = connect(await createDatabase());
   const outcome = db.$transaction(async (tx) => {
-    await tx.$executeRaw`INSERT INTO fcm_paces VALUES ('project', now(), 1)`;
+    await tx.$executeRaw`INSERT INTO paces VALUES ('project', now(), 1, 'fcm')`;
     // On another connection, so it waits for this transaction.
-    await db.$executeRaw`INSERT INTO fcm_paces VALUES ('project', now(), 2)`;
+    await db.$executeRaw`INSERT INTO paces VALUES ('project', now(), 2, 'fcm')`;
     await pingDatabase(tx);
   });
   expect(isTransient(await outcome.catch((error) => error))).toBe(true);
-  expect(await db.$queryRaw`SELECT warm_seconds FROM fcm_paces`).toEqual([{ warm_seconds: 2 }]);
+  expect(await db.$queryRaw`SELECT warm_seconds FROM paces`).toEqual([{ warm_seconds: 2 }]);
 });
 
 test.concurrent('a worker gives up half-open connections to Redis', async () => {

@@ -28,7 +28,7 @@ test('a worker that lost its lease while it waited sends nothing', async () => {
   const db = connectDatabase(stack.databaseUrl, 1);
   onCleanup(() => db.$disconnect());
   const id = await db.$transaction(async (tx) => {
-    await tx.$executeRaw`INSERT INTO fcm_paces VALUES (${project}, now(), 0)`;
+    await tx.$executeRaw`INSERT INTO paces VALUES (${project}, now(), 0, 'fcm')`;
     const id = await send(app, toEveryone);
     await waitFor(async () => {
       const taken = await stack.sql`
@@ -36,7 +36,7 @@ test('a worker that lost its lease while it waited sends nothing', async () => {
         WHERE notification_id = ${id} AND lease IS NOT NULL RETURNING id`;
       return taken.length;
     });
-    await tx.$executeRaw`UPDATE fcm_paces SET free_at = clock_timestamp() + interval '1.2 s'`;
+    await tx.$executeRaw`UPDATE paces SET free_at = clock_timestamp() + interval '1.2 s'`;
     return id;
   });
   expect(await settled(app, id)).toMatchObject({ successful: 1 });

@@ -119,7 +119,7 @@ test('FCM campaigns keep to the project’s pace, and a transactional push does 
   const paced = await sendAndSettle(app, toEveryone);
   expect(Math.max(...(await arrivals(app, paced.id))) - start).toBeGreaterThanOrEqual(900);
 
-  await sql`UPDATE fcm_paces SET free_at = now() + interval '1 hour' WHERE project = ${app.id}`;
+  await sql`UPDATE paces SET free_at = now() + interval '1 hour' WHERE account = ${app.id}`;
   expect(await sendAndSettle(app, to(device))).toMatchObject({ successful: 1 });
 });
 

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { quotaOf } from '@pushmesh/providers';
 import { nextLocalTime } from '../src/planning/local-time.ts';
 import { newHealth, observe, standingOf } from '../src/sending/health.ts';
 import { judge } from '../src/sending/judge.ts';
@@ -77,19 +78,20 @@ describe('judging answers', () => {
 });
 
 test("FCM's pace climbs for a minute, stays under the quota, and starts low again after a rest", () => {
+  const quota = quotaOf({ id: 'app', sandbox: true, fcmMaxPerSecond: 10_000 }, 'fcm');
   let pace = { freeInMs: 0, warmSeconds: 0 };
   const perSecond = [];
   while (pace.freeInMs < 120_000) {
     const second = Math.floor(pace.freeInMs / 1000);
     perSecond[second] = (perSecond[second] ?? 0) + 100;
-    pace = book(pace, 100, 10_000);
+    pace = book(pace, 100, quota);
   }
   expect(perSecond[0]).toBeLessThan(500);
   expect(perSecond[30]).toBeLessThan(5000);
   expect(perSecond[90]).toBeGreaterThan(8800);
   expect(Math.max(...perSecond)).toBeLessThan(9200);
-  expect(book({ ...pace, freeInMs: -60_000 }, 100, 10_000)).toEqual(
-    book({ freeInMs: 0, warmSeconds: 0 }, 100, 10_000),
+  expect(book({ ...pace, freeInMs: -60_000 }, 100, quota)).toEqual(
+    book({ freeInMs: 0, warmSeconds: 0 }, 100, quota),
   );
 });
 

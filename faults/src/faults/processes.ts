@@ -73,12 +73,12 @@ const freezeInTransaction: Fault = {
     // Every FCM campaign books its pace in a transaction. This lock stops the victim inside that one.
     const gate = await sql.connect();
     try {
-      await gate.query('BEGIN; LOCK fcm_paces IN SHARE MODE');
+      await gate.query('BEGIN; LOCK paces IN SHARE MODE');
       const other = trial.rig.sides.find((side) => side !== trial.victim)!.dispatcher;
       other.signal('SIGSTOP');
       trial.load.start();
       const waiting = `SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
-        WHERE relation = 'fcm_paces'::regclass AND NOT granted AND application_name = $1`;
+        WHERE relation = 'paces'::regclass AND NOT granted AND application_name = $1`;
       await until(
         'an open transaction',
         async () => (await sql.query(waiting, [trial.victim.name])).rowCount,

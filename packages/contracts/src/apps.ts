@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { appParams, integer, name, text, uuid } from './fields.ts';
-import { providerNames } from './platforms.ts';
+import { appParams, integer, name, uuid } from './fields.ts';
+import { fieldsOfAllProviders, providerNames } from './platforms.ts';
 import { defineRoute, platformKey, platformOrRole, scopes, successBody } from './route.ts';
 
 /** What the receipt feed and subscriptions may tell about a device. */
@@ -17,26 +17,12 @@ export const defaultDimensions = dimensions.filter((dimension) => dimension !== 
 
 const frequencyCap = z.object({ count: integer(1, 100), seconds: integer(1, 31 * 86_400) });
 
-/** A client may write back the app that it has read, nulls included. */
-const nullIsAbsent = (maxLength: number) =>
-  text(maxLength)
-    .nullable()
-    .transform((value) => value ?? undefined);
-
 const appFields = z
   .object({
     name,
     identity_verification: z.boolean(),
-    apns_p8: text(16_384).nullable(),
-    apns_key_id: nullIsAbsent(64),
-    apns_team_id: nullIsAbsent(64),
-    apns_bundle_id: nullIsAbsent(255),
-    apns_env: z.enum(['production', 'sandbox']),
-    fcm_v1_service_account_json: z.union([text(32_768), z.record(z.string(), z.unknown())]).nullable(),
+    ...fieldsOfAllProviders('credentialFields'),
     fcm_max_per_second: integer(0, 1_000_000),
-    vapid_public_key: text(256),
-    vapid_private_key: text(256),
-    vapid_subject: text(512),
     onesignal_payload: z.boolean(),
     frequency_cap: frequencyCap.nullable(),
     allowed_dimensions: z.array(z.enum(dimensions)).max(dimensions.length),
@@ -45,19 +31,16 @@ const appFields = z
   .partial();
 export type AppFields = z.output<typeof appFields>;
 
+const credentialSummaries = z.object(fieldsOfAllProviders('summaryFields'));
+export type CredentialSummaries = z.infer<typeof credentialSummaries>;
+
 const appView = z.object({
   id: z.string(),
   name: z.string(),
   sandbox: z.boolean(),
   identity_verification: z.boolean(),
-  apns_key_id: z.string().nullable(),
-  apns_team_id: z.string().nullable(),
-  apns_bundle_id: z.string().nullable(),
-  apns_env: z.string(),
-  fcm_project_id: z.string().nullable(),
+  ...credentialSummaries.shape,
   fcm_max_per_second: z.number(),
-  vapid_public_key: z.string().nullable(),
-  vapid_subject: z.string().nullable(),
   onesignal_payload: z.boolean(),
   frequency_cap: z.object({ count: z.number(), seconds: z.number() }).nullable(),
   allowed_dimensions: z.array(z.string()),

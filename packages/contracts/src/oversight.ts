@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { appParams, integer, pageQuery, uuid } from './fields.ts';
 import { listNotifications } from './notifications.ts';
-import { lanes, providerNames } from './platforms.ts';
+import { lanes, providerContracts, providerNames } from './platforms.ts';
 import { defineRoute, platformKey, platformOrRole } from './route.ts';
 
 const auditEntry = z.object({
@@ -70,7 +70,9 @@ export const checkAppCredential = defineRoute({
   path: '/apps/:app_id/credentials/:provider/check',
   summary: 'Check a credential with its provider. No device gets a push.',
   access: platformOrRole('admin'),
-  params: appParams.extend({ provider: z.enum(providerNames).exclude(['webpush']) }),
+  params: appParams.extend({
+    provider: z.enum(providerNames.filter((name) => providerContracts[name].checkable)),
+  }),
   response: z.object({ ok: z.boolean(), reason: z.string().optional() }),
 });
 

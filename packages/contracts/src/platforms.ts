@@ -1,5 +1,5 @@
-export const providerNames = ['apns', 'fcm', 'webpush'] as const;
-export type ProviderName = (typeof providerNames)[number];
+import { z } from 'zod';
+import { text } from './fields.ts';
 
 export const lanes = ['transactional', 'marketing'] as const;
 export type Lane = (typeof lanes)[number];
@@ -18,3 +18,76 @@ export type DeviceType = keyof typeof platformNames;
 
 export const webDeviceTypes: readonly DeviceType[] = [5, 7, 8, 12, 17];
 export const deviceTypes: readonly DeviceType[] = [0, 1, ...webDeviceTypes];
+
+/** What the API shows of a provider. How it behaves is its descriptor, in `@pushmesh/providers`. */
+export interface ProviderContract {
+  label: string;
+  /** The device types that it gets without being named in `transporte`. */
+  deviceTypes: readonly DeviceType[];
+  /** It can be asked whether a credential works, with no device getting a push. */
+  checkable: boolean;
+  /** Its credential, as fields of a request that creates or changes an app. */
+  credentialFields: z.ZodRawShape;
+  /** What an app shows of that credential. Nothing here is secret. */
+  summaryFields: z.ZodRawShape;
+}
+
+/** A client may write back the app that it has read, nulls included. */
+const nullIsAbsent = (maxLength: number) =>
+  text(maxLength)
+    .nullable()
+    .transform((value) => value ?? undefined);
+
+const shownText = z.string().nullable();
+
+export const providerContracts = {
+  apns: {
+    label: 'APNs',
+    deviceTypes: [0],
+    checkable: true,
+    credentialFields: {
+      apns_p8: text(16_384).nullable(),
+      apns_key_id: nullIsAbsent(64),
+      apns_team_id: nullIsAbsent(64),
+      apns_bundle_id: nullIsAbsent(255),
+      apns_env: z.enum(['production', 'sandbox']),
+    },
+    summaryFields: {
+      apns_key_id: shownText,
+      apns_team_id: shownText,
+      apns_bundle_id: shownText,
+      apns_env: z.string(),
+    },
+  },
+  fcm: {
+    label: 'FCM',
+    deviceTypes: [0, 1],
+    checkable: true,
+    credentialFields: {
+      fcm_v1_service_account_json: z.union([text(32_768), z.record(z.string(), z.unknown())]).nullable(),
+    },
+    summaryFields: { fcm_project_id: shownText },
+  },
+  webpush: {
+    label: 'Web Push',
+    deviceTypes: webDeviceTypes,
+    // A browser's push service answers only about a real subscription.
+    checkable: false,
+    credentialFields: { vapid_public_key: text(256), vapid_private_key: text(256), vapid_subject: text(512) },
+    summaryFields: { vapid_public_key: shownText, vapid_subject: shownText },
+  },
+} satisfies Record<string, ProviderContract>;
+
+export type ProviderName = keyof typeof providerContracts;
+export const providerNames = Object.keys(providerContracts) as ProviderName[];
+
+/** Turns the union `A | B` into the intersection `A & B`. */
+type AllOf<Union> = (Union extends unknown ? (all: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+/** That group of fields from every provider, in one zod shape. */
+export function fieldsOfAllProviders<Group extends 'credentialFields' | 'summaryFields'>(group: Group) {
+  const shapes = Object.values(providerContracts).map((contract) => contract[group]);
+  return Object.assign({}, ...shapes) as AllOf<(typeof providerContracts)[ProviderName][Group]>;
+}

@@ -12,5 +12,3 @@ export function signJwt(
   const signature = sign('sha256', Buffer.from(content), { key, dsaEncoding: 'ieee-p1363' });
   return `${content}.${signature.toString('base64url')}`;
 }
-
-export const unixSeconds = (ms: number) => Math.floor(ms / 1000);

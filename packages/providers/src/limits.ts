@@ -1,45 +1,26 @@
 import type { ProviderName } from '@pushmesh/contracts';
-import { apnsTemplate } from './apns/payload.ts';
-import { fcmTemplate, fcmVariants } from './fcm/payload.ts';
-import { templateBytes } from './payload.ts';
 import type { Message, Problem } from './provider.ts';
-import { webPushTemplate } from './webpush/payload.ts';
-
-const limits = {
-  apns: { name: 'APNs', maxBytes: 4096, bytes: (message: Message) => templateBytes(apnsTemplate(message)) },
-  fcm: {
-    name: 'FCM',
-    maxBytes: 4096,
-    // Google does not say how it counts, so all of the message but its target is counted.
-    bytes: (message: Message) =>
-      Math.max(...fcmVariants.map((variant) => templateBytes(fcmTemplate(message, variant, Date.now())))),
-  },
-  webpush: {
-    name: 'Web Push',
-    maxBytes: 3993,
-    bytes: (message: Message) => templateBytes(webPushTemplate(message)),
-  },
-};
+import { providers } from './registry.ts';
 
 const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
 /** The first of these providers that the message is too large for. */
-function tooLargeFor(message: Message, providers: readonly ProviderName[]): ProviderName | undefined {
+function tooLargeFor(message: Message, names: readonly ProviderName[]): ProviderName | undefined {
   // No payload holds a field more than twice, or escapes it more than once again, so most need not be built.
   const atMost = 4 * jsonBytes(message) + 500;
-  return providers.find((provider) => {
-    const { bytes, maxBytes } = limits[provider];
-    return atMost > maxBytes && bytes(message) > maxBytes;
+  return names.find((name) => {
+    const provider = providers[name];
+    return atMost > provider.maxPayloadBytes && provider.payloadBytes(message) > provider.maxPayloadBytes;
   });
 }
 
 const fits = (message: Message, provider: ProviderName) => !tooLargeFor(message, [provider]);
 
-function reservedBy(key: string, message: Message, providers: readonly ProviderName[]): string | undefined {
+function reservedBy(key: string, message: Message, names: readonly ProviderName[]): string | undefined {
   if (/^(aps$|pmx?_)/.test(key)) return 'the push itself';
   if (key === 'custom' && message.oneSignalPayload) return "OneSignal's payload, which this app adds";
-  const isFcmKey = /^((from|message_type|collapse_key|fcm_options)$|google|gcm)/.test(key);
-  return isFcmKey && providers.includes('fcm') ? 'FCM' : undefined;
+  return names.map((name) => providers[name]).find(({ reservedDataKeys }) => reservedDataKeys?.test(key))
+    ?.label;
 }
 
 const wireNames = {
@@ -61,23 +42,24 @@ const wireNames = {
 function largestField(message: Message, provider: ProviderName): string {
   const without = Object.entries(wireNames).map(([key, field]) => ({
     field,
-    bytes: limits[provider].bytes({ ...message, [key]: undefined }),
+    bytes: providers[provider].payloadBytes({ ...message, [key]: undefined }),
   }));
   return without.reduce((best, next) => (next.bytes < best.bytes ? next : best)).field;
 }
 
 /** Why one of those providers would refuse the message, for any kind of device. */
-export function payloadProblem(message: Message, providers: readonly ProviderName[]): Problem | undefined {
+export function payloadProblem(message: Message, names: readonly ProviderName[]): Problem | undefined {
   for (const key of Object.keys(message.data ?? {})) {
-    const owner = reservedBy(key, message, providers);
+    const owner = reservedBy(key, message, names);
     if (owner)
       return { problem: `The data key ${JSON.stringify(key)} is reserved by ${owner}`, field: 'data' };
   }
-  const provider = tooLargeFor(message, providers);
+  const provider = tooLargeFor(message, names);
   if (!provider) return undefined;
-  const { name, bytes, maxBytes } = limits[provider];
+  const { label, maxPayloadBytes } = providers[provider];
+  const bytes = providers[provider].payloadBytes(message);
   return {
-    problem: `The push is too large: ${bytes(message)} bytes for ${name}, which takes at most ${maxBytes}`,
+    problem: `The push is too large: ${bytes} bytes for ${label}, which takes at most ${maxPayloadBytes}`,
     field: largestField(message, provider),
   };
 }
@@ -109,7 +91,7 @@ export function fitMessage(message: Message, provider: ProviderName): Message {
       const text = fitted[key];
       if (!text || text.length <= minLength) continue;
       const isShortEnough = (shorter: string) => fits({ ...fitted, [key]: shorter }, provider);
-      fitted = { ...fitted, [key]: cut(text, minLength, limits[provider].maxBytes, isShortEnough) };
+      fitted = { ...fitted, [key]: cut(text, minLength, providers[provider].maxPayloadBytes, isShortEnough) };
     }
   }
   return fitted;

@@ -1,4 +1,4 @@
-import type { DeviceType } from '@pushmesh/contracts';
+import type { DeviceType, ProviderName } from '@pushmesh/contracts';
 
 export interface Button {
   id: string;
@@ -38,7 +38,8 @@ export interface Message {
   ttlSeconds: number;
 }
 
-export interface Recipient {
+/** What a provider needs in order to reach one device. */
+export interface DeviceAddress {
   token: string;
   deviceType: DeviceType;
   /** The device draws its own notifications from data (`android_delivery: "data"`). */
@@ -74,53 +75,26 @@ export type Outcome =
   | { kind: 'credential'; reason: string };
 
 /** Sends to one device. It never rejects, and settles within `SEND_DEADLINE_MS` of leaving the queue. */
-export type Send = (recipient: Recipient, proof: string) => Promise<Outcome>;
+export type Send = (address: DeviceAddress, proof: string) => Promise<Outcome>;
 
 export const SEND_DEADLINE_MS = 10_000;
 
 /** The connections of one credential. */
-export interface Provider {
-  /** Builds what all recipients share. `bulk` sends leave the reserved streams to the others. */
+export interface ProviderClient {
+  /** Builds what all devices share. `bulk` sends leave the reserved streams to the others. */
   prepare(message: Message, options: { bulk: boolean }): Send;
   /** Lets requests in flight finish, then closes the connections. */
   close(): Promise<void>;
 }
 
-export interface ApnsCredential {
-  provider: 'apns';
-  privateKeyPem: string;
-  keyId: string;
-  teamId: string;
-  bundleId: string;
-  environment: ApnsEnvironment;
+/** Each provider adds fields of its own. It is stored as encrypted JSON, so they cannot simply be renamed. */
+export interface Credential {
+  provider: ProviderName;
 }
 
-export interface FcmCredential {
-  provider: 'fcm';
-  projectId: string;
-  clientEmail: string;
-  privateKeyId?: string;
-  privateKeyPem: string;
-}
-
-export interface WebPushCredential {
-  provider: 'webpush';
-  publicKey: string;
-  privateKey: string;
-  subject: string;
-}
-
-export type Credential = ApnsCredential | FcmCredential | WebPushCredential;
-
-/** Where the providers are. It comes from the operator's environment, never from a tenant. */
+/** The providers' settings as they hold for one app. They come from the operator, never from a tenant. */
 export interface ProviderHosts {
-  apnsUrl: string;
-  apnsSandboxUrl: string;
-  fcmUrl: string;
-  googleTokenUrl: string;
-  /** Web Push origins trusted beyond the public push services. */
-  webPushOrigins: string[];
-  /** All of it is the simulator, and the public push services are not allowed. */
+  /** Everything goes to the simulators, and nothing may go anywhere else. */
   simulated?: boolean;
 }
 

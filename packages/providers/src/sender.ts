@@ -1,10 +1,10 @@
 import type { Message, Outcome, Send } from './provider.ts';
 
-/** What each provider implements. */
+/** Sends with one credential. Each provider implements it. */
 export interface Sender {
   prepare(message: Message, bulk: boolean): Send;
-  /** Makes a request that reaches no device, and says what came of it. */
-  probe(): Promise<Outcome>;
+  /** Makes a request that reaches no device, and says what came of it. A `checkable` provider has it. */
+  probe?(): Promise<Outcome>;
   retireConnections(): void;
 }
 

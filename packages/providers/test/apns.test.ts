@@ -26,7 +26,7 @@ const accepted = { kind: 'accepted' };
 async function apns(answer = () => [200], answerSandbox = () => error(400, 'BadDeviceToken'), options = {}) {
   const server = await startServer(answer, options);
   const sandbox = await startServer(answerSandbox);
-  const hosts = hostsAt(server.url, { apnsSandboxUrl: sandbox.url });
+  const hosts = hostsAt(server.url, { PUSHMESH_APNS_SANDBOX_URL: sandbox.url });
   return { ...server, sandbox, hosts, ...startProvider(apnsCredential, hosts) };
 }
 
@@ -255,7 +255,10 @@ describe('the other host', () => {
 
   test('costs no token when it cannot be reached', async () => {
     const { url } = await startServer(bad);
-    const { send } = startProvider(apnsCredential, hostsAt(url, { apnsSandboxUrl: await closedUrl() }));
+    const { send } = startProvider(
+      apnsCredential,
+      hostsAt(url, { PUSHMESH_APNS_SANDBOX_URL: await closedUrl() }),
+    );
     expect(await send()).toEqual({ kind: 'refused', reason: 'BadDeviceToken' });
   });
 

@@ -1,15 +1,10 @@
 import { createECDH, generateKeyPairSync } from 'node:crypto';
 import { describe, expect, test } from '@jest/globals';
 import { parseSettings } from '@pushmesh/runtime';
-import {
-  checkCredential,
-  createVapidKeys,
-  providerHosts,
-  providerSettings,
-  readApnsCredential,
-  readFcmCredential,
-  readWebPushCredential,
-} from '../src/index.ts';
+import { readApnsCredential } from '../src/apns/credential.ts';
+import { readFcmCredential } from '../src/fcm/credential.ts';
+import { createVapidKeys, providerHosts, providerSettings } from '../src/index.ts';
+import { readWebPushCredential } from '../src/webpush/credential.ts';
 import { apnsCredential, appleKeys, hostsAt, pem, webPushCredential } from './support.ts';
 
 const rsa = pem(generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey);
@@ -87,9 +82,8 @@ describe('a service account', () => {
 });
 
 describe('a VAPID pair', () => {
-  test('that was made here is taken, and passes its check', async () => {
+  test('that was made here is taken', () => {
     expect(readWebPushCredential(webPushCredential)).toEqual({ credential: webPushCredential });
-    expect(await checkCredential(webPushCredential, hostsAt('https://127.0.0.1'))).toEqual({ ok: true });
   });
 
   test('whose private key lost a leading zero is taken', () => {
@@ -124,13 +118,14 @@ describe('hosts', () => {
     PUSHMESH_WEBPUSH_ALLOW_ORIGINS: 'https://a.example/x, https://b.example',
   });
 
-  test('an ordinary app gets the providers, and never the simulator', () => {
+  test('an ordinary app gets the real providers, also where a simulator is set', () => {
     expect(providerHosts({ ...settings, PUSHMESH_SIMULATOR_URL: simulator }, false)).toEqual({
-      apnsUrl: 'https://api.push.apple.com',
-      apnsSandboxUrl: 'https://api.sandbox.push.apple.com',
-      fcmUrl: 'https://fcm.googleapis.com',
-      googleTokenUrl: 'https://oauth2.googleapis.com/token',
-      webPushOrigins: ['https://a.example', 'https://b.example'],
+      PUSHMESH_SIMULATOR_URL: simulator,
+      PUSHMESH_APNS_URL: 'https://api.push.apple.com',
+      PUSHMESH_APNS_SANDBOX_URL: 'https://api.sandbox.push.apple.com',
+      PUSHMESH_FCM_URL: 'https://fcm.googleapis.com',
+      PUSHMESH_GOOGLE_TOKEN_URL: 'https://oauth2.googleapis.com/token',
+      PUSHMESH_WEBPUSH_ALLOW_ORIGINS: ['https://a.example', 'https://b.example'],
     });
   });
 

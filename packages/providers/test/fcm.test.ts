@@ -51,7 +51,7 @@ const grant = (_, n) => [200, { access_token: `token-${n}`, expires_in: 3599 }];
 async function fcm(answer = () => [200, { name: 'projects/shop-1/messages/1' }], answerOAuth = grant) {
   const server = await startServer(answer);
   const oauth = await startServer(answerOAuth, { http1: true });
-  const hosts = hostsAt(server.url, { googleTokenUrl: `${oauth.url}/token` });
+  const hosts = hostsAt(server.url, { PUSHMESH_GOOGLE_TOKEN_URL: `${oauth.url}/token` });
   return { ...server, oauth, hosts, ...startProvider(credential, hosts) };
 }
 
@@ -214,7 +214,7 @@ describe('the access token', () => {
     expect(form.get('grant_type')).toBe('urn:ietf:params:oauth:grant-type:jwt-bearer');
     const { payload } = await jwtVerify(form.get('assertion'), keys.publicKey, {
       issuer: credential.clientEmail,
-      audience: hosts.googleTokenUrl,
+      audience: hosts.PUSHMESH_GOOGLE_TOKEN_URL,
     });
     expect(payload.scope).toBe('https://www.googleapis.com/auth/firebase.messaging');
   });

@@ -5,7 +5,7 @@ import { createServer } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { afterEach, beforeEach, jest } from '@jest/globals';
 import { certificate } from '../../../tests/support/index.ts';
-import { createProvider, createVapidKeys } from '../src/index.ts';
+import { createClient, createVapidKeys } from '../src/index.ts';
 
 const cleanups = [];
 afterEach(() => {
@@ -81,19 +81,19 @@ export async function closedUrl() {
 }
 
 export const hostsAt = (url, overrides = {}) => ({
-  apnsUrl: url,
-  apnsSandboxUrl: url,
-  fcmUrl: url,
-  googleTokenUrl: `${url}/token`,
-  webPushOrigins: [url],
+  PUSHMESH_APNS_URL: url,
+  PUSHMESH_APNS_SANDBOX_URL: url,
+  PUSHMESH_FCM_URL: url,
+  PUSHMESH_GOOGLE_TOKEN_URL: `${url}/token`,
+  PUSHMESH_WEBPUSH_ALLOW_ORIGINS: [url],
   simulated: true,
   ...overrides,
 });
 
 export function startProvider(credential, hosts) {
-  const provider = createProvider(credential, hosts);
+  const provider = createClient(credential, hosts);
   const send = (content = {}, device = {}, bulk = false) =>
-    provider.prepare(message(content), { bulk })(recipient(device), PROOF);
+    provider.prepare(message(content), { bulk })(address(device), PROOF);
   return { provider, send };
 }
 
@@ -133,7 +133,7 @@ export const message = (fields = {}) => ({
   ...fields,
 });
 
-const recipient = (fields = {}) => ({
+const address = (fields = {}) => ({
   token: 'ab12',
   deviceType: 1,
   dataOnly: false,

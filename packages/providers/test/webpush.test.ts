@@ -1,8 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import ece from 'http_ece';
 import { importJWK, jwtVerify } from 'jose';
-import { fitMessage, webPushProblem } from '../src/index.ts';
+import { fitMessage } from '../src/index.ts';
 import { classifyWebPush } from '../src/webpush/classify.ts';
+import { webPushProblem } from '../src/webpush/subscription.ts';
 import {
   browserKeys,
   distinct,
@@ -32,7 +33,7 @@ async function pushService(answer = () => [201], options = {}) {
   const other = await startServer(() => [201]);
   const { send } = startProvider(
     webPushCredential,
-    hostsAt(server.url, { webPushOrigins: [server.url, other.url] }),
+    hostsAt(server.url, { PUSHMESH_WEBPUSH_ALLOW_ORIGINS: [server.url, other.url] }),
   );
   const push = (content, device, bulk) =>
     send(content, { token: `${server.url}/w/?token=a%2Bb+c`, deviceType: 5, ...keys, ...device }, bulk);
@@ -186,11 +187,11 @@ describe('an origin that refuses the VAPID token', () => {
 });
 
 describe('a subscription', () => {
-  const hosts = { webPushOrigins: ['https://push.example.com:8443'] };
+  const hosts = { PUSHMESH_WEBPUSH_ALLOW_ORIGINS: ['https://push.example.com:8443'] };
   const subscription = {
-    endpoint: 'https://fcm.googleapis.com/fcm/send/a:b',
-    p256: keys.webP256,
-    auth: keys.webAuth,
+    token: 'https://fcm.googleapis.com/fcm/send/a:b',
+    webP256: keys.webP256,
+    webAuth: keys.webAuth,
   };
   const refusedField = (changes, within = hosts) =>
     webPushProblem({ ...subscription, ...changes }, within)?.field;
@@ -203,7 +204,7 @@ describe('a subscription', () => {
     'https://wns2-by3p.notify.windows.com/w/?token=a%2b',
     'https://web.push.apple.com/a',
     'https://push.example.com:8443/a',
-  ])('at %s is allowed', (endpoint) => expect(refusedField({ endpoint })).toBeUndefined());
+  ])('at %s is allowed', (token) => expect(refusedField({ token })).toBeUndefined());
 
   test.each([
     'http://fcm.googleapis.com/a',
@@ -220,7 +221,7 @@ describe('a subscription', () => {
     'https://push.example.com/a',
     'https://127.0.0.1/a',
     'not a url',
-  ])('at bad endpoint %# is refused', (endpoint) => expect(refusedField({ endpoint })).toBe('identifier'));
+  ])('at bad endpoint %# is refused', (token) => expect(refusedField({ token })).toBe('identifier'));
 
   test('of a sandbox app cannot be at a public service', () => {
     expect(refusedField({}, { ...hosts, simulated: true })).toBe('identifier');
@@ -228,7 +229,7 @@ describe('a subscription', () => {
 
   test('needs a point on the curve and a 16-byte secret, in either base64', () => {
     const base64 = (key) => Buffer.from(key, 'base64url').toString('base64');
-    expect(refusedField({ p256: base64(keys.webP256), auth: base64(keys.webAuth) })).toBeUndefined();
+    expect(refusedField({ webP256: base64(keys.webP256), webAuth: base64(keys.webAuth) })).toBeUndefined();
     const bad = [
       undefined,
       '',
@@ -236,8 +237,8 @@ describe('a subscription', () => {
       ecdh.getPublicKey('base64url', 'compressed'),
       ecdh.getPublicKey('base64url', 'hybrid'),
     ];
-    expect(distinct(bad.map((p256) => refusedField({ p256 }) ?? null))).toEqual(['web_p256']);
-    expect([refusedField({ auth: null }), refusedField({ auth: 'c2hvcnQ' })]).toEqual([
+    expect(distinct(bad.map((webP256) => refusedField({ webP256 }) ?? null))).toEqual(['web_p256']);
+    expect([refusedField({ webAuth: null }), refusedField({ webAuth: 'c2hvcnQ' })]).toEqual([
       'web_auth',
       'web_auth',
     ]);

@@ -1,16 +1,25 @@
-import type { AppView, ProviderName } from '@pushmesh/contracts';
+import { providerNames, type AppView, type CredentialSummaries } from '@pushmesh/contracts';
+import { providers } from '@pushmesh/providers';
 import { findApps, findCredentials, readAppTotals } from '@pushmesh/store/apps';
 import type { Queryable } from '@pushmesh/store/db';
 
-const unconfigured = {
-  apns_key_id: null,
-  apns_team_id: null,
-  apns_bundle_id: null,
-  apns_env: 'production',
-  fcm_project_id: null,
-  vapid_public_key: null,
-  vapid_subject: null,
-};
+type CredentialRow = Awaited<ReturnType<typeof findCredentials>>[number];
+
+/** Every provider is shown, whether or not the app has a row for it. */
+function credentialsView(rows: CredentialRow[]) {
+  const summaries = {};
+  const credentials = providerNames.map((provider) => {
+    const row = rows.find((candidate) => candidate.provider === provider);
+    Object.assign(summaries, providers[provider].summarize(undefined), row?.summary);
+    return {
+      provider,
+      configured: Boolean(row?.sealed),
+      failing_since: row?.failingSince?.toISOString() ?? null,
+      failing_reason: row?.failingReason ?? null,
+    };
+  });
+  return { ...(summaries as CredentialSummaries), credentials };
+}
 
 /** The apps with these ids, or all of them. */
 export async function readAppViews(db: Queryable, onlyIds?: string[]): Promise<AppView[]> {
@@ -20,25 +29,17 @@ export async function readAppViews(db: Queryable, onlyIds?: string[]): Promise<A
   const totalsByApp = new Map((await readAppTotals(db, ids)).map((totals) => [totals.appId, totals]));
 
   return apps.map((app) => {
-    const credentials = credentialsByApp.get(app.id) ?? [];
     const { frequencyCapCount: count, frequencyCapSeconds: seconds } = app;
     return {
       id: app.id,
       name: app.name,
       sandbox: app.sandbox,
       identity_verification: app.identityVerification,
-      ...unconfigured,
-      ...Object.fromEntries(credentials.flatMap(({ summary }) => Object.entries(summary as object))),
+      ...credentialsView(credentialsByApp.get(app.id) ?? []),
       fcm_max_per_second: app.fcmMaxPerSecond,
       onesignal_payload: app.onesignalPayload,
       frequency_cap: count && seconds ? { count, seconds } : null,
       allowed_dimensions: app.allowedDimensions,
-      credentials: credentials.map(({ provider, sealed, failingSince, failingReason }) => ({
-        provider: provider as ProviderName,
-        configured: sealed !== null,
-        failing_since: failingSince?.toISOString() ?? null,
-        failing_reason: failingReason,
-      })),
       players: totalsByApp.get(app.id)?.devices ?? 0,
       messageable_players: totalsByApp.get(app.id)?.subscribed ?? 0,
       created_at: app.createdAt.toISOString(),

@@ -1,13 +1,11 @@
 import {
   contentOf,
   MAX_TTL_SECONDS,
-  providerNames,
-  webDeviceTypes,
   type Audience,
   type Content,
   type SendFields,
 } from '@pushmesh/contracts';
-import { contentProblem } from '@pushmesh/providers';
+import { contentProblem, providersReaching } from '@pushmesh/providers';
 import type { App } from '@pushmesh/store/apps';
 import type { Queryable } from '@pushmesh/store/db';
 import { findTemplate } from '@pushmesh/store/notifications';
@@ -32,22 +30,13 @@ export function checkContent(app: App, content: Content, deviceTypes?: Audience[
     throw invalidField('ios_badgeCount', 'ios_badgeCount: cannot be negative');
   }
 
-  const reaches = {
-    apns: deviceTypes?.includes(0) ?? true,
-    fcm: deviceTypes?.some((type) => !webDeviceTypes.includes(type)) ?? true,
-    webpush: deviceTypes?.some((type) => webDeviceTypes.includes(type)) ?? true,
-  };
   // The longest envelope there can be: only the lengths matter here.
   const envelope = {
     notificationId: app.id,
     oneSignalPayload: app.onesignalPayload,
     ttlSeconds: MAX_TTL_SECONDS,
   };
-  const found = contentProblem(
-    content,
-    { ...envelope, priority: 'normal' },
-    providerNames.filter((provider) => reaches[provider]),
-  );
+  const found = contentProblem(content, { ...envelope, priority: 'normal' }, providersReaching(deviceTypes));
   if (found) throw invalidField(found.field, found.problem);
 
   return content.ios_badgeType === 'Increase'

@@ -1,5 +1,6 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { lanes, sendNotification, type SendAnswer } from '@pushmesh/contracts';
+import { largestChunk } from '@pushmesh/providers';
 import { findStoredAnswers, hashIdempotencyKey, type App, type StoredAnswer } from '@pushmesh/store/apps';
 import { groupMembers } from '@pushmesh/store/audiences';
 import { CHUNK_DEVICES, splitIntoChunks } from '@pushmesh/store/chunks';
@@ -56,7 +57,7 @@ function chunksIfSmall(app: App, notification: NewNotification, { members }: Rea
     notification.sendAfter || notification.throttlePerMinute || notification.localTimeSeconds !== null;
   if (!members || members.length > CHUNK_DEVICES || timed) return undefined;
   return splitIntoChunks(
-    { ...notification, bulk: false, fcmMaxPerSecond: app.fcmMaxPerSecond },
+    { ...notification, bulk: false, largestChunk: (provider) => largestChunk(app, provider) },
     groupMembers(members),
   );
 }

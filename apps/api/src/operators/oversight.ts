@@ -5,7 +5,7 @@ import {
   listAuditEntries,
   listCampaigns,
 } from '@pushmesh/contracts';
-import { checkCredential, providerHosts, simulatorCredential } from '@pushmesh/providers';
+import { checkCredential, credentialInUse, providerHosts } from '@pushmesh/providers';
 import { notificationView } from '@pushmesh/store/notifications';
 import { findAuditEntries, findCampaigns, readBacklog } from '@pushmesh/store/operators';
 import { openCredentials } from '../apps/credentials.ts';
@@ -52,9 +52,8 @@ export function addOversightRoutes(router: Router, { db, vault, apps, settings }
     const { id, sandbox } = await requireApp(params);
     const hosts = providerHosts(settings, sandbox);
     if (!hosts) return { ok: false, reason: 'no_simulator' };
-    const credential = sandbox
-      ? await simulatorCredential(params.provider)
-      : (await openCredentials(db, vault, id))[params.provider];
+    const stored = await openCredentials(db, vault, id);
+    const credential = await credentialInUse({ sandbox }, params.provider, stored[params.provider]);
     return credential ? checkCredential(credential, hosts) : { ok: false, reason: 'no_credential' };
   });
 }

@@ -2,15 +2,18 @@ import { randomUUIDv7 } from 'node:crypto';
 import {
   MAX_TAG_CHARACTERS,
   MAX_TAGS,
-  webDeviceTypes,
   type DeviceBody,
-  type DeviceType,
   type PlayerFields,
-  type ProviderName,
   type TagChanges,
 } from '@pushmesh/contracts';
-import { webPushProblem, type ProviderHosts } from '@pushmesh/providers';
-import { isHex, tokenKeyOf, type DeviceDraft } from '@pushmesh/store/devices';
+import {
+  deviceProblem,
+  noProviderProblem,
+  providerFor,
+  type Problem,
+  type ProviderHosts,
+} from '@pushmesh/providers';
+import { tokenKeyOf, type DeviceDraft } from '@pushmesh/store/devices';
 import { ApiError, invalidField } from '../http/errors.ts';
 
 export interface Circumstances {
@@ -20,10 +23,7 @@ export interface Circumstances {
   hosts: ProviderHosts | undefined;
 }
 
-function providerOf(deviceType: DeviceType, token: string): ProviderName {
-  if (webDeviceTypes.includes(deviceType)) return 'webpush';
-  return deviceType === 0 && isHex(token) ? 'apns' : 'fcm';
-}
+const refusal = ({ field, problem }: Problem) => invalidField(field, problem);
 
 export function mergeTags(
   tags: Record<string, string>,
@@ -65,7 +65,7 @@ const plainFields = [
 ] as const satisfies [keyof DeviceBody, keyof DeviceDraft][];
 
 function newDevice(
-  { identifier, device_type }: PlayerFields,
+  { identifier, device_type, transporte }: PlayerFields,
   tokenKey: string,
   { appId, now }: Circumstances,
 ) {
@@ -73,6 +73,8 @@ function newDevice(
     return invalidField('identifier', "identifier: is required; it is the device's push token");
   if (device_type === null || device_type === undefined)
     return invalidField('device_type', 'device_type: is required');
+  const provider = transporte ?? providerFor(device_type, identifier);
+  if (!provider) return refusal(noProviderProblem(device_type));
   return {
     id: randomUUIDv7(),
     appId,
@@ -80,7 +82,7 @@ function newDevice(
     tokenKey,
     deviceType: device_type,
     source: 'api',
-    provider: providerOf(device_type, identifier),
+    provider,
     createdAt: now,
     lastActiveAt: now,
     registeredAt: now,
@@ -144,10 +146,12 @@ export function applyFields(
   // A provider that was named stays, and one that followed from the token follows the new one.
   if (
     before &&
-    (before.provider === providerOf(before.deviceType, before.token) ||
+    (before.provider === providerFor(before.deviceType, before.token) ||
       device.deviceType !== before.deviceType)
   ) {
-    device.provider = providerOf(device.deviceType, device.token);
+    const provider = fields.transporte ?? providerFor(device.deviceType, device.token);
+    if (!provider) return refusal(noProviderProblem(device.deviceType));
+    device.provider = provider;
   }
   device.provider = fields.transporte ?? device.provider;
   if ((fields.notification_types ?? 0) > 0) {
@@ -155,19 +159,6 @@ export function applyFields(
     device.optedInAt = now;
   }
 
-  return subscriptionProblem(before, device, circumstances.hosts) ?? device;
-}
-
-function subscriptionProblem(before: DeviceDraft | undefined, device: DeviceDraft, hosts?: ProviderHosts) {
-  const unchanged = (['provider', 'token', 'webP256', 'webAuth'] as const).every(
-    (key) => device[key] === before?.[key],
-  );
-  if (device.provider !== 'webpush' || unchanged) return undefined;
-  if (!hosts)
-    return invalidField('identifier', 'A sandbox app takes no web subscriptions while no simulator is set');
-  const found = webPushProblem(
-    { endpoint: device.token, p256: device.webP256 ?? '', auth: device.webAuth ?? '' },
-    hosts,
-  );
-  return found && invalidField(found.field, found.problem);
+  const problem = deviceProblem(device, before, circumstances.hosts);
+  return problem ? refusal(problem) : device;
 }

@@ -1,4 +1,5 @@
 import type { Lane } from '@pushmesh/contracts';
+import { largestChunk } from '@pushmesh/providers';
 import type { App } from '@pushmesh/store/apps';
 import {
   findNamedMembers,
@@ -85,7 +86,7 @@ function cut(
   const recipients = countReachable(groups);
   const bulk = notification.planned + recipients > CHUNK_DEVICES || throttlePerMinute !== null;
   const chunks = splitIntoChunks(
-    { ...notification, bulk, fcmMaxPerSecond: app.fcmMaxPerSecond },
+    { ...notification, bulk, largestChunk: (provider) => largestChunk(app, provider) },
     // The time to live runs from when the push was due, however late the planning is.
     groups.map((group) => ({
       ...group,

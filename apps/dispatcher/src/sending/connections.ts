@@ -1,10 +1,10 @@
 import type { ProviderName } from '@pushmesh/contracts';
 import {
-  createProvider,
+  createClient,
+  credentialInUse,
   providerHosts,
-  simulatorCredential,
   type Credential,
-  type Provider,
+  type ProviderClient,
 } from '@pushmesh/providers';
 import type { App, CredentialState } from '@pushmesh/store/apps';
 import { LRUCache } from 'lru-cache';
@@ -15,23 +15,21 @@ import { newHealth, type Health } from './health.ts';
 export interface Connection {
   version: number;
   /** Undefined if the app cannot send through this provider. */
-  provider: Promise<Provider | undefined>;
+  client: Promise<ProviderClient | undefined>;
   health: Health;
 }
 
 export function createConnections({ vault, settings }: Context) {
   const connections = new LRUCache<string, Connection>({
     max: 5000,
-    dispose: (connection) => void connection.provider.then((provider) => provider?.close()).catch(() => {}),
+    dispose: (connection) => void connection.client.then((client) => client?.close()).catch(() => {}),
   });
 
   async function connect(app: App, name: ProviderName, sealed: string | null) {
     const hosts = providerHosts(settings, app.sandbox);
-    const credential =
-      app.sandbox && name !== 'webpush'
-        ? await simulatorCredential(name)
-        : sealed && (JSON.parse(vault.open(sealed)) as Credential);
-    return hosts && credential ? createProvider(credential, hosts) : undefined;
+    const stored = sealed ? (JSON.parse(vault.open(sealed)) as Credential) : undefined;
+    const credential = await credentialInUse(app, name, stored);
+    return hosts && credential ? createClient(credential, hosts) : undefined;
   }
 
   /** `state` has just been read, so a replaced credential is used from the very next chunk. */
@@ -41,7 +39,7 @@ export function createConnections({ vault, settings }: Context) {
     if (!connection || connection.version < state.version) {
       connection = {
         version: state.version,
-        provider: connect(app, name, state.sealed),
+        client: connect(app, name, state.sealed),
         health: newHealth(),
       };
       connections.set(key, connection);

@@ -1,31 +1,45 @@
-import type { ChunkSource } from '@pushmesh/contracts';
+import type { ChunkSource, ProviderName } from '@pushmesh/contracts';
+import { largestChunk, quotaOf, type Quota } from '@pushmesh/providers';
 import type { App } from '@pushmesh/store/apps';
-import type { Pace } from '@pushmesh/store/chunks';
+import { advancePace, CHUNK_DEVICES, type Pace } from '@pushmesh/store/chunks';
+import type { Database } from '@pushmesh/store/db';
 
-/** Google asks that traffic rises over at least a minute. */
-const RAMP_SECONDS = 60;
-/** The rest of the quota is left to small transactional sends, which are never paced. */
+/** The rest of a quota is left to small transactional sends, which are never paced. */
 const PACED_SHARE = 0.9;
 const LOWEST_START_PER_SECOND = 100;
 
-/** The FCM project whose pace these sends keep, if they are paced at all. */
-export function pacedProject(app: App, { provider, lane, bulk }: ChunkSource): string | undefined {
-  return provider === 'fcm' && app.fcmMaxPerSecond > 0 && (bulk || lane === 'marketing')
-    ? app.fcmProject
-    : undefined;
-}
-
 /** The pace once `devices` have been booked. Time spent sending climbs the ramp, and idle time descends it. */
-export function book(pace: Pace, devices: number, maxPerSecond: number): Pace {
+export function book(pace: Pace, devices: number, { perSecond, rampSeconds }: Quota): Pace {
   const warmSeconds = Math.max(0, pace.warmSeconds + Math.min(0, pace.freeInMs) / 1000);
-  const top = maxPerSecond * PACED_SHARE;
-  const start = Math.min(top, Math.max(LOWEST_START_PER_SECOND, top / RAMP_SECONDS));
-  const seconds = devices / (start + ((top - start) * warmSeconds) / RAMP_SECONDS);
+  const top = perSecond * PACED_SHARE;
+  const start = Math.min(top, Math.max(LOWEST_START_PER_SECOND, top / rampSeconds));
+  const seconds = devices / (start + ((top - start) * warmSeconds) / rampSeconds);
   return {
     freeInMs: Math.max(0, pace.freeInMs) + seconds * 1000,
-    warmSeconds: Math.min(RAMP_SECONDS, warmSeconds + seconds),
+    warmSeconds: Math.min(rampSeconds, warmSeconds + seconds),
   };
 }
 
-/** After a 429, the ramp starts again. */
-export const slowDown = (pace: Pace): Pace => ({ ...pace, warmSeconds: 0 });
+export interface Pacer {
+  /** The most devices to claim at once. */
+  devices: number;
+  /** Books that many pushes, and says for how many milliseconds they must wait. */
+  reserve(devices: number): Promise<number>;
+}
+
+/** What keeps these sends within their provider's quota, if they are paced at all. */
+export function pacerFor(db: Database, app: App, { provider, lane, bulk }: ChunkSource): Pacer | undefined {
+  const quota = bulk || lane === 'marketing' ? quotaOf(app, provider) : undefined;
+  if (!quota?.account) return undefined;
+  const key = { provider, account: quota.account };
+  return {
+    devices: Math.min(CHUNK_DEVICES, largestChunk(app, provider)),
+    reserve: async (devices) => (await advancePace(db, key, (pace) => book(pace, devices, quota))).freeInMs,
+  };
+}
+
+/** For when a provider says that its quota is used up: the ramp starts again. */
+export async function slowDown(db: Database, app: App, provider: ProviderName): Promise<void> {
+  const account = quotaOf(app, provider)?.account;
+  if (account) await advancePace(db, { provider, account }, (pace) => ({ ...pace, warmSeconds: 0 }));
+}

@@ -1,11 +1,5 @@
 import { markCredentialFailing, markCredentialWorking } from '@pushmesh/store/apps';
-import {
-  advancePace,
-  holdChunks,
-  recordChunks,
-  resumeIfReplaced,
-  type ChunkRecord,
-} from '@pushmesh/store/chunks';
+import { holdChunks, recordChunks, resumeIfReplaced, type ChunkRecord } from '@pushmesh/store/chunks';
 import { groupCommit } from '@pushmesh/store/db';
 import { recordTokenVerdicts } from '@pushmesh/store/devices';
 import type { Context } from '../context.ts';
@@ -40,8 +34,7 @@ export function createRecorder({ db, queues, log }: Context) {
     if (refusal || tally.statuses.has('held'))
       await holdChunks(db, key, refusal ? holdMs : (credential.heldForMs ?? 0));
     for (const notificationId of tally.mismatched) await holdChunks(db, key, holdMs, notificationId);
-    if (tally.slowDown && app.fcmProject && source.provider === 'fcm')
-      await advancePace(db, app.fcmProject, slowDown);
+    if (tally.slowDown) await slowDown(db, app, source.provider);
   }
 
   return async (batch: Batch, tally: Tally): Promise<void> => {

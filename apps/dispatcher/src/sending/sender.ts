@@ -1,13 +1,11 @@
 import type { ChunkSource } from '@pushmesh/contracts';
-import { isPersonal } from '@pushmesh/providers';
+import { isKnownProvider, isPersonal } from '@pushmesh/providers';
 import { atMost, pause } from '@pushmesh/runtime';
 import type { App } from '@pushmesh/store/apps';
 import {
-  advancePace,
   CHUNK_DEVICES,
   claimChunks,
   keepLease,
-  largestChunk,
   loadMembers,
   type ClaimedChunk,
 } from '@pushmesh/store/chunks';
@@ -17,7 +15,7 @@ import { pushes } from '../metrics.ts';
 import type { Batch } from './batch.ts';
 import { createConnections } from './connections.ts';
 import { createLeases, type Lease } from './leases.ts';
-import { book, pacedProject } from './pacing.ts';
+import { pacerFor } from './pacing.ts';
 import { createRecorder } from './record.ts';
 import { screen } from './screen.ts';
 import { tallyBatch } from './tally.ts';
@@ -44,19 +42,19 @@ export function createSender(context: Context) {
   const record = createRecorder(context);
   const running = new Set<Promise<void>>();
 
-  /** Fills the lease, and waits for FCM's pace to allow what it took. */
+  /** Fills the lease, and waits for the provider's quota to allow what it took. */
   async function claim(app: App, lease: Lease, stopping: AbortSignal) {
     const { source } = lease;
-    const project = pacedProject(app, source);
-    const devices = project ? largestChunk('fcm', app.fcmMaxPerSecond) : CHUNK_DEVICES;
+    const pacer = pacerFor(db, app, source);
+    const devices = pacer?.devices ?? CHUNK_DEVICES;
     const claimed = await claimChunks(db, { source, lease: lease.id, devices, except: leases.chunkIds() });
     leases.hold(
       lease,
       claimed.chunks.map(({ id, seqs }) => ({ id, devices: seqs.length })),
     );
-    if (project && claimed.chunks.some((chunk) => !chunk.notification.canceled)) {
-      const booked = await advancePace(db, project, (pace) => book(pace, lease.devices, app.fcmMaxPerSecond));
-      if (booked.freeInMs > 0) await pause(booked.freeInMs, stopping);
+    if (pacer && claimed.chunks.some((chunk) => !chunk.notification.canceled)) {
+      const waitMs = await pacer.reserve(lease.devices);
+      if (waitMs > 0) await pause(waitMs, stopping);
     }
     return claimed;
   }
@@ -83,12 +81,12 @@ export function createSender(context: Context) {
   async function deliver(claimed: Claim, turn: Turn) {
     const { lease } = claimed;
     const batch = await load(claimed);
-    const provider = await batch.connection.provider;
-    await screen(db, batch, provider !== undefined);
+    const client = await batch.connection.client;
+    await screen(db, batch, client !== undefined);
     await turn.wait();
     const isStale = performance.now() - claimed.at > FRESH_CLAIM_MS;
     if (isStale && !(await keepLease(db, lease.chunkIds, lease.id))) return;
-    const answered = provider && transmit(batch, provider, turn.end);
+    const answered = client && transmit(batch, client, turn.end);
 
     while (batch.chunks.length > 0) {
       await atMost(STRAGGLER_MS, answered);
@@ -107,6 +105,8 @@ export function createSender(context: Context) {
 
   /** Claims and starts chunks until the source has none that are due. It does not wait for their answers. */
   async function pump(source: ChunkSource, stopping: AbortSignal): Promise<void> {
+    // Its chunks are left to the workers that do know it.
+    if (!isKnownProvider(source.provider)) return;
     const nextTurn = createTurns(source.bulk);
     let failed = false;
     function fail(lease: Lease, err: unknown): undefined {

@@ -6,7 +6,7 @@ import {
   receiptProof,
   renderSome,
   type Envelope,
-  type Provider,
+  type ProviderClient,
   type Send,
 } from '@pushmesh/providers';
 import type { Member } from '@pushmesh/store/chunks';
@@ -33,7 +33,7 @@ function envelopeOf(
 const SLICE = 100;
 
 /** Sends every delivery that has no result yet, and says when all have left. Each gets its outcome as it comes. */
-export async function transmit(batch: Batch, provider: Provider, onStarted: () => void): Promise<void> {
+export async function transmit(batch: Batch, client: ProviderClient, onStarted: () => void): Promise<void> {
   const { app, source } = batch;
   const { promise: answered, resolve } = Promise.withResolvers<void>();
   let outstanding = 1;
@@ -50,7 +50,7 @@ export async function transmit(batch: Batch, provider: Provider, onStarted: () =
 
   async function sendAlike(chunk: OpenChunk, going: Going[]) {
     for (const [language, readers] of Map.groupBy(going, ({ member }) => member.language)) {
-      const send = provider.prepare(
+      const send = client.prepare(
         composeMessage(chunk.notification.content, envelopeOf(batch, chunk), language),
         source,
       );
@@ -73,7 +73,7 @@ export async function transmit(batch: Batch, provider: Provider, onStarted: () =
         if (message instanceof Error || message.body?.trim() === '') {
           delivery.result = { status: 'errored', reason: 'template_error' };
         } else {
-          start(provider.prepare(fitMessage(message, source.provider), source), chunk, delivery);
+          start(client.prepare(fitMessage(message, source.provider), source), chunk, delivery);
         }
       }
     }

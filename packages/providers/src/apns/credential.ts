@@ -1,5 +1,16 @@
+import type { AppFields } from '@pushmesh/contracts';
+import { missingField, type CredentialChange } from '../descriptor.ts';
 import { fromBase64, readPrivateKey, toPem } from '../private-key.ts';
-import type { ApnsCredential, Problem } from '../provider.ts';
+import type { ApnsEnvironment, Problem } from '../provider.ts';
+
+export interface ApnsCredential {
+  provider: 'apns';
+  privateKeyPem: string;
+  keyId: string;
+  teamId: string;
+  bundleId: string;
+  environment: ApnsEnvironment;
+}
 
 export function readApnsCredential(input: {
   p8?: string | null;
@@ -39,4 +50,25 @@ export function readApnsCredential(input: {
   return {
     credential: { provider: 'apns', privateKeyPem: toPem(key), keyId, teamId, bundleId, environment },
   };
+}
+
+/** Each field can be changed alone. An `apns_p8` of null removes the credential. */
+export function changeApnsCredential(
+  fields: AppFields,
+  stored: ApnsCredential | undefined,
+): CredentialChange<ApnsCredential> {
+  if (fields.apns_p8 === null) return { credential: null };
+  const given = fields.apns_p8 ?? fields.apns_key_id ?? fields.apns_team_id ?? fields.apns_bundle_id;
+  // An app without a credential shows an `apns_env` too, and a client may write that back.
+  if (!given && !(stored && fields.apns_env)) return undefined;
+
+  const p8 = fields.apns_p8 ?? stored?.privateKeyPem;
+  const keyId = fields.apns_key_id ?? stored?.keyId;
+  const teamId = fields.apns_team_id ?? stored?.teamId;
+  const bundleId = fields.apns_bundle_id ?? stored?.bundleId;
+  const required = { apns_p8: p8, apns_key_id: keyId, apns_team_id: teamId, apns_bundle_id: bundleId };
+  return (
+    missingField(required, 'an APNs credential') ??
+    readApnsCredential({ p8, keyId, teamId, bundleId, environment: fields.apns_env ?? stored?.environment })
+  );
 }

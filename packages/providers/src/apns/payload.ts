@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { unixSeconds } from '../jwt.ts';
+import { unixSeconds } from '@pushmesh/contracts';
 import { displayTag, mobileFields, oneSignalCustom, templateOf, type Template } from '../payload.ts';
 import type { Message } from '../provider.ts';
 
@@ -40,7 +40,9 @@ export function apnsHeaders(message: Message, now: number): Record<string, strin
   return {
     'apns-push-type': message.body ? 'alert' : 'background',
     'apns-priority': message.body && message.priority === 'high' ? '10' : '5',
-    'apns-expiration': String(message.ttlSeconds > 0 ? unixSeconds(now + message.ttlSeconds * 1000) : 0),
+    'apns-expiration': String(
+      message.ttlSeconds > 0 ? unixSeconds(new Date(now + message.ttlSeconds * 1000)) : 0,
+    ),
     // Text that a header cannot carry collapses just as well by its hash.
     'apns-collapse-id': /^[!-~]([ -~]{0,62}[!-~])?$/.test(tag) ? tag : hash('sha256', tag, 'base64url'),
   };

@@ -1,10 +1,12 @@
 import { createPrivateKey } from 'node:crypto';
+import { unixSeconds } from '@pushmesh/contracts';
 import { Call } from '../http/connection.ts';
 import { Pools, type Pool } from '../http/pool.ts';
-import { signJwt, unixSeconds } from '../jwt.ts';
-import type { ApnsCredential, ApnsEnvironment, Message, Outcome, ProviderHosts } from '../provider.ts';
+import { signJwt } from '../jwt.ts';
+import type { ApnsEnvironment, Message, Outcome } from '../provider.ts';
 import { probeMessage, type Sender } from '../sender.ts';
 import { apnsRemedy, classifyApns } from './classify.ts';
+import type { ApnsCredential } from './credential.ts';
 import { apnsHeaders, apnsTemplate } from './payload.ts';
 
 /** Apple refuses a JWT after 60 minutes, and one that changes within 20. */
@@ -16,9 +18,17 @@ const PLAUSIBLE_TOKEN = /^[\w-]{1,2048}$/;
 
 const badToken: Outcome = Object.freeze({ kind: 'suspect', reason: 'BadDeviceToken' });
 
-export function apnsSender(credential: ApnsCredential, hosts: ProviderHosts): Sender {
+export interface ApnsSettings {
+  PUSHMESH_APNS_URL: string;
+  PUSHMESH_APNS_SANDBOX_URL: string;
+}
+
+export function apnsSender(credential: ApnsCredential, hosts: ApnsSettings): Sender {
   const key = createPrivateKey(credential.privateKeyPem);
-  const pools = { production: new Pools(hosts.apnsUrl), sandbox: new Pools(hosts.apnsSandboxUrl) };
+  const pools = {
+    production: new Pools(hosts.PUSHMESH_APNS_URL),
+    sandbox: new Pools(hosts.PUSHMESH_APNS_SANDBOX_URL),
+  };
   const own = credential.environment;
   const foreign: ApnsEnvironment = own === 'production' ? 'sandbox' : 'production';
   let authorization = '';
@@ -33,7 +43,7 @@ export function apnsSender(credential: ApnsCredential, hosts: ProviderHosts): Se
   // A new JWT gets new connections, so that none ever sees it change.
   function sign() {
     const now = Date.now();
-    const claims = { iss: credential.teamId, iat: unixSeconds(now) };
+    const claims = { iss: credential.teamId, iat: unixSeconds(new Date(now)) };
     authorization = `bearer ${signJwt({ alg: 'ES256', kid: credential.keyId }, claims, key)}`;
     renewAt = now + JWT_RENEWAL_MS;
     retireConnections();

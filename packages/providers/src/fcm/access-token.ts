@@ -1,14 +1,15 @@
 import { createPrivateKey } from 'node:crypto';
+import { unixSeconds } from '@pushmesh/contracts';
 import { z } from 'zod';
 import { readBody } from '../answers.ts';
 import { Call } from '../http/connection.ts';
 import { Pool } from '../http/pool.ts';
 import type { Request } from '../http/wire.ts';
-import { signJwt, unixSeconds } from '../jwt.ts';
-import type { FcmCredential, Outcome } from '../provider.ts';
+import { signJwt } from '../jwt.ts';
+import type { Outcome } from '../provider.ts';
 import { classifyOAuth } from './classify.ts';
+import type { FcmCredential } from './credential.ts';
 
-export const GOOGLE_TOKEN_URL = 'https://oauth2.googleapis.com/token';
 const SCOPE = 'https://www.googleapis.com/auth/firebase.messaging';
 const RENEW_EARLY_MS = 5 * 60_000;
 /** A failure is given to all who ask for this long, so that a campaign cannot flood the token endpoint. */
@@ -36,7 +37,7 @@ export class AccessToken {
     const { pathname, search } = new URL(tokenUrl);
     this.#pool = new Pool(tokenUrl);
     this.#buildRequest = () => {
-      const iat = unixSeconds(Date.now());
+      const iat = unixSeconds(new Date());
       const claims = { iss: credential.clientEmail, scope: SCOPE, aud: tokenUrl, iat, exp: iat + 3600 };
       const form = new URLSearchParams({
         grant_type: 'urn:ietf:params:oauth:grant-type:jwt-bearer',

@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import { fromBase64, readPrivateKey, toPem } from '../private-key.ts';
-import type { FcmCredential, Problem } from '../provider.ts';
+import type { Problem } from '../provider.ts';
+
+export interface FcmCredential {
+  provider: 'fcm';
+  projectId: string;
+  clientEmail: string;
+  privateKeyId?: string;
+  privateKeyPem: string;
+}
 
 const field = 'fcm_v1_service_account_json';
 

@@ -1,7 +1,7 @@
 import { webDeviceTypes } from '@pushmesh/contracts';
 import { apnsHeaders, apsOptions, iosFields } from '../apns/payload.ts';
 import { displayTag, mobileFields, oneSignalCustom, templateOf, type Template } from '../payload.ts';
-import type { Message, Recipient } from '../provider.ts';
+import type { DeviceAddress, Message } from '../provider.ts';
 import { webPushTtl } from '../webpush/payload.ts';
 
 export const fcmVariants = ['android', 'android-data', 'ios', 'web'] as const;
@@ -9,7 +9,7 @@ export type FcmVariant = (typeof fcmVariants)[number];
 
 const MAX_TTL_SECONDS = 28 * 86_400;
 
-export function fcmVariantOf({ deviceType, dataOnly }: Recipient): FcmVariant {
+export function fcmVariantOf({ deviceType, dataOnly }: DeviceAddress): FcmVariant {
   if (deviceType === 0) return 'ios';
   if (webDeviceTypes.includes(deviceType)) return 'web';
   return dataOnly ? 'android-data' : 'android';

@@ -2,17 +2,23 @@ import { silentWebPush } from '../answers.ts';
 import { Call } from '../http/connection.ts';
 import { Pools, type Pool } from '../http/pool.ts';
 import type { Template } from '../payload.ts';
-import type { FcmCredential, Outcome, ProviderHosts } from '../provider.ts';
+import type { Outcome } from '../provider.ts';
 import type { Sender } from '../sender.ts';
 import { AccessToken } from './access-token.ts';
 import { classifyFcm } from './classify.ts';
+import type { FcmCredential } from './credential.ts';
 import { fcmTemplate, fcmVariantOf, type FcmVariant } from './payload.ts';
 
 const probeBody = JSON.stringify({ validate_only: true, message: { token: 'credential-check' } });
 
-export function fcmSender(credential: FcmCredential, hosts: ProviderHosts): Sender {
-  const pools = new Pools(hosts.fcmUrl);
-  const accessToken = new AccessToken(credential, hosts.googleTokenUrl);
+export interface FcmSettings {
+  PUSHMESH_FCM_URL: string;
+  PUSHMESH_GOOGLE_TOKEN_URL: string;
+}
+
+export function fcmSender(credential: FcmCredential, hosts: FcmSettings): Sender {
+  const pools = new Pools(hosts.PUSHMESH_FCM_URL);
+  const accessToken = new AccessToken(credential, hosts.PUSHMESH_GOOGLE_TOKEN_URL);
   const path = `/v1/projects/${credential.projectId}/messages:send`;
   const headers = ['authorization', '', 'content-type', 'application/json'];
 
@@ -42,11 +48,11 @@ export function fcmSender(credential: FcmCredential, hosts: ProviderHosts): Send
     prepare(message, bulk) {
       const pool = pools.pick(bulk);
       const templates: Partial<Record<FcmVariant, Template>> = {};
-      return (recipient, proof) => {
-        const variant = fcmVariantOf(recipient);
+      return (address, proof) => {
+        const variant = fcmVariantOf(address);
         if (variant === 'web' && !message.body) return Promise.resolve(silentWebPush);
         const { head, tail } = (templates[variant] ??= fcmTemplate(message, variant, Date.now()));
-        const target = `"${recipient.installationId ? 'fid' : 'token'}":${JSON.stringify(recipient.token)}`;
+        const target = `"${address.installationId ? 'fid' : 'token'}":${JSON.stringify(address.token)}`;
         return send(pool, `{"message":{${target}${head}${proof}${tail}}`);
       };
     },

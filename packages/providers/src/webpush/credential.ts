@@ -1,5 +1,17 @@
 import { createECDH, generateKeyPairSync } from 'node:crypto';
-import type { Problem, WebPushCredential } from '../provider.ts';
+import type { AppFields } from '@pushmesh/contracts';
+import { missingField, type CredentialChange } from '../descriptor.ts';
+import type { Problem } from '../provider.ts';
+
+export interface WebPushCredential {
+  provider: 'webpush';
+  publicKey: string;
+  privateKey: string;
+  subject: string;
+}
+
+/** Push services want somebody to write to. This stands in until the app names its own contact. */
+const DEFAULT_SUBJECT = 'mailto:push@example.com';
 
 function publicKeyOf(privateKey: Buffer): Buffer | undefined {
   try {
@@ -60,4 +72,21 @@ export function readWebPushCredential(input: {
       subject,
     },
   };
+}
+
+/** An app without a VAPID pair is given one, so it never lacks this credential. */
+export function changeWebPushCredential(
+  fields: AppFields,
+  stored: WebPushCredential | undefined,
+): CredentialChange<WebPushCredential> {
+  const { vapid_public_key: publicKey, vapid_private_key: privateKey } = fields;
+  if (stored && !(publicKey ?? privateKey ?? fields.vapid_subject)) return undefined;
+  const subject = fields.vapid_subject ?? stored?.subject ?? DEFAULT_SUBJECT;
+  // A client may write back the public key that it has read.
+  const isNewPair = privateKey || (publicKey && publicKey !== stored?.publicKey);
+  if (!isNewPair) return readWebPushCredential({ ...(stored ?? createVapidKeys()), subject });
+  return (
+    missingField({ vapid_public_key: publicKey, vapid_private_key: privateKey }, 'a VAPID pair') ??
+    readWebPushCredential({ publicKey, privateKey, subject })
+  );
 }

@@ -1,15 +1,15 @@
 import { createPrivateKey } from 'node:crypto';
+import { unixSeconds } from '@pushmesh/contracts';
 import { accepted, silentWebPush } from '../answers.ts';
 import { Call } from '../http/connection.ts';
 import { Pools } from '../http/pool.ts';
-import { signJwt, unixSeconds } from '../jwt.ts';
-import type { ProviderHosts, WebPushCredential } from '../provider.ts';
+import { signJwt } from '../jwt.ts';
 import type { Sender } from '../sender.ts';
 import { classifyWebPush, vapidRefused } from './classify.ts';
-import { readWebPushCredential } from './credential.ts';
+import type { WebPushCredential } from './credential.ts';
 import { encrypt } from './encrypt.ts';
 import { webPushHeaders, webPushTemplate } from './payload.ts';
-import { allowedEndpoint } from './subscription.ts';
+import { allowedEndpoint, type WebPushHosts } from './subscription.ts';
 
 /** RFC 8292 allows 24 hours, and Apple wants a new one at most hourly. */
 const JWT_LIFE_MS = 12 * 3_600_000;
@@ -31,7 +31,7 @@ interface Service {
   pausedUntil: number;
 }
 
-export function webPushSender(credential: WebPushCredential, hosts: ProviderHosts): Sender {
+export function webPushSender(credential: WebPushCredential, hosts: WebPushHosts): Sender {
   const point = Buffer.from(credential.publicKey, 'base64url');
   const [x, y] = [point.toString('base64url', 1, 33), point.toString('base64url', 33)];
   const key = createPrivateKey({
@@ -53,7 +53,7 @@ export function webPushSender(credential: WebPushCredential, hosts: ProviderHost
   function authorizationFor(service: Service, origin: string): string {
     const now = Date.now();
     if (now >= service.renewAt) {
-      const claims = { aud: origin, exp: unixSeconds(now + JWT_LIFE_MS), sub: credential.subject };
+      const claims = { aud: origin, exp: unixSeconds(new Date(now + JWT_LIFE_MS)), sub: credential.subject };
       service.authorization = `vapid t=${signJwt({ typ: 'JWT', alg: 'ES256' }, claims, key)}, k=${credential.publicKey}`;
       service.renewAt = now + JWT_LIFE_MS / 2;
     }
@@ -102,13 +102,6 @@ export function webPushSender(credential: WebPushCredential, hosts: ProviderHost
         }
         return outcome;
       };
-    },
-
-    // No push service holds an account to ask about, so only the keys and the subject can be checked.
-    async probe() {
-      return 'problem' in readWebPushCredential(credential)
-        ? { kind: 'credential', reason: 'BadVapidKeys' }
-        : accepted;
     },
 
     retireConnections() {

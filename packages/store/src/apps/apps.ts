@@ -1,5 +1,5 @@
 import { createSecretKey, randomBytes, type KeyObject } from 'node:crypto';
-import { providerNames } from '@pushmesh/contracts';
+import type { ProviderName } from '@pushmesh/contracts';
 import { createCache, type Cache } from '@pushmesh/runtime';
 import type { Queryable } from '../db/database.ts';
 import type { App as AppRow, Prisma } from '../generated/client.ts';
@@ -12,8 +12,8 @@ export type { AppRow };
 export interface App extends Omit<AppRow, 'sealedIdentitySecret' | 'sealedProofKey' | 'confirmationMode'> {
   identitySecret: string;
   proofKey: KeyObject;
-  /** Whose FCM quota it uses, if it can send through FCM at all. */
-  fcmProject: string | undefined;
+  /** What may be shown of each credential. The secrets themselves are never cached. */
+  credentialSummaries: Partial<Record<ProviderName, Record<string, string | null>>>;
   endpoints: { id: string; eventTypes: string[] }[];
 }
 
@@ -33,9 +33,9 @@ export type AppSettings = Partial<
 export const createAppCache = (store: Store): Cache<App> => createCache((id) => loadApp(store, id));
 
 async function loadApp({ db, vault }: Store, id: string): Promise<App | undefined> {
-  const [row, fcm, endpoints] = await Promise.all([
+  const [row, credentials, endpoints] = await Promise.all([
     findApp(db, id),
-    db.credential.findFirst({ where: { appId: id, provider: 'fcm' }, select: { summary: true } }),
+    db.credential.findMany({ where: { appId: id }, select: { provider: true, summary: true } }),
     db.endpoint.findMany({ where: { appId: id }, select: { id: true, eventTypes: true } }),
   ]);
   if (!row) return undefined;
@@ -44,7 +44,7 @@ async function loadApp({ db, vault }: Store, id: string): Promise<App | undefine
     ...settings,
     identitySecret: vault.open(sealedIdentitySecret),
     proofKey: createSecretKey(vault.open(sealedProofKey), 'base64'),
-    fcmProject: row.sandbox ? id : (fcm?.summary as { fcm_project_id?: string } | undefined)?.fcm_project_id,
+    credentialSummaries: Object.fromEntries(credentials.map(({ provider, summary }) => [provider, summary])),
     endpoints,
   };
 }
@@ -68,7 +68,6 @@ export async function insertApp(
     sealedProofKey: vault.seal(randomBytes(32).toString('base64')),
   };
   await db.app.create({ data });
-  await db.credential.createMany({ data: providerNames.map((provider) => ({ appId: app.id, provider })) });
 }
 
 export const updateAppSettings = (db: Queryable, id: string, settings: AppSettings) =>

@@ -8,15 +8,23 @@ const matching = ({ appId, provider, version }: CredentialVersion) =>
   Prisma.sql`app_id = ${appId}::uuid AND provider = ${provider} AND version = ${version}`;
 
 export const findCredentials = (db: Queryable, appIds: string[]) =>
-  db.credential.findMany({ where: { appId: { in: appIds } }, orderBy: { provider: 'asc' } });
+  db.credential.findMany({ where: { appId: { in: appIds } } });
+
+/**
+ * The row holds a provider's health as well as its secret. It is made by whichever comes first: the app's
+ * credential, or its first push through that provider. So a new provider needs no migration.
+ */
+const addCredentialRow = (db: Queryable, { appId, provider }: CredentialKey) =>
+  db.credential.createMany({ data: { appId, provider }, skipDuplicates: true });
 
 /** A new secret starts with a clean record, and what the old one held goes out. */
 export async function replaceCredential(
   db: Queryable,
   key: CredentialKey,
-  secret: { sealed: string | null; summary: Record<string, string> },
+  secret: { sealed: string | null; summary: Record<string, string | null> },
 ): Promise<void> {
   const health = { succeededAt: null, failingSince: null, failingReason: null, heldUntil: null };
+  await addCredentialRow(db, key);
   await db.credential.updateMany({ where: key, data: { ...secret, ...health, version: { increment: 1 } } });
   await resumeHeldChunks(db, key);
 }
@@ -37,6 +45,15 @@ export const credentialStateSql = ({ appId, provider }: CredentialKey) => Prisma
     extract(epoch FROM now() - failing_since) * 1000 AS "failingForMs",
     extract(epoch FROM held_until - now()) * 1000 AS "heldForMs"
   FROM credentials WHERE app_id = ${appId}::uuid AND provider = ${provider}`;
+
+/** For an app's first push through a provider, when `credentialStateSql` has found no row. */
+export async function createCredentialState(db: Queryable, key: CredentialKey): Promise<CredentialState> {
+  await addCredentialRow(db, key);
+  // Read afresh, since the row may be one that the api has just added with a secret.
+  const [{ state }] = await db.$queryRaw<[{ state: CredentialState }]>`
+    SELECT to_json(state) AS state FROM (${credentialStateSql(key)}) state`;
+  return state;
+}
 
 /**
  * Success ends a hold at once. A fault that held nothing concerns only some devices, so the others'

@@ -1,6 +1,6 @@
 import type { DeviceType } from '@pushmesh/contracts';
 import type { CredentialKey } from '../apps/credential-key.ts';
-import { credentialStateSql, type CredentialState } from '../apps/credentials.ts';
+import { createCredentialState, credentialStateSql, type CredentialState } from '../apps/credentials.ts';
 import { asArray, hotQuery, type Queryable } from '../db/database.ts';
 import { unreachableSql, type MemberGroup } from '../audiences/audience.ts';
 
@@ -27,7 +27,7 @@ type Columns = { [Field in keyof Member]: Member[Field][] };
 
 /** The devices by `seq`, with the state of their credential. A list for each column costs half as much as rows. */
 export async function loadMembers(db: Queryable, key: CredentialKey, seqs: number[], withTags: boolean) {
-  const [{ credential, ...of }] = await hotQuery<[Columns & { credential: CredentialState }]>(db)`
+  const [{ credential, ...of }] = await hotQuery<[Columns & { credential: CredentialState | null }]>(db)`
     SELECT (SELECT to_json(state) FROM (${credentialStateSql(key)}) state) AS credential,
       coalesce(json_agg(seq), '[]') AS seq, json_agg(id) AS id, json_agg(provider) AS provider, json_agg(token) AS token,
       json_agg(device_type) AS "deviceType", json_agg(${unreachableSql}) AS unreachable,
@@ -54,5 +54,5 @@ export async function loadMembers(db: Queryable, key: CredentialKey, seqs: numbe
       tags: of.tags[row],
     } as Member);
   }
-  return { credential, members };
+  return { credential: credential ?? (await createCredentialState(db, key)), members };
 }

@@ -1,22 +1,33 @@
+import type { ProviderName } from '@pushmesh/contracts';
 import type { Database } from '../db/database.ts';
 
+/** How far an account at a provider has used its quota. */
 export interface Pace {
-  /** Milliseconds until the project's quota is free again; negative if it has been idle. */
+  /** Milliseconds until the pushes booked so far have had their time; negative if the account has been idle. */
   freeInMs: number;
-  /** How far up the ramp it is. */
+  /** How many seconds of the ramp from rest to full speed lie behind it. */
   warmSeconds: number;
 }
 
-/** Moves a project's pace on under a lock, so that replicas share one quota. Returns the pace as it was. */
-export function advancePace(db: Database, project: string, advance: (pace: Pace) => Pace): Promise<Pace> {
+/** Moves an account's pace on under a lock, so that replicas share one quota. Returns the pace as it was. */
+export function advancePace(
+  db: Database,
+  { provider, account }: { provider: ProviderName; account: string },
+  advance: (pace: Pace) => Pace,
+): Promise<Pace> {
   return db.$transaction(async (tx) => {
+    // The update changes nothing. It locks an existing row, and makes RETURNING give it.
     const [before] = await tx.$queryRaw<[Pace]>`
-      INSERT INTO fcm_paces VALUES (${project}, now(), 0) ON CONFLICT (project) DO UPDATE SET project = ${project}
-      RETURNING extract(epoch FROM free_at - now())::float8 * 1000 AS "freeInMs", warm_seconds AS "warmSeconds"`;
+      INSERT INTO paces (provider, account, free_at, warm_seconds)
+      VALUES (${provider}, ${account}, now(), 0)
+      ON CONFLICT (provider, account) DO UPDATE SET account = excluded.account
+      RETURNING extract(epoch FROM free_at - now())::float8 * 1000 AS "freeInMs",
+        warm_seconds AS "warmSeconds"`;
     const { freeInMs, warmSeconds } = advance(before);
     await tx.$executeRaw`
-      UPDATE fcm_paces SET free_at = now() + ${freeInMs}::float8 * interval '1 ms', warm_seconds = ${warmSeconds}
-      WHERE project = ${project}`;
+      UPDATE paces
+      SET free_at = now() + ${freeInMs}::float8 * interval '1 ms', warm_seconds = ${warmSeconds}
+      WHERE provider = ${provider} AND account = ${account}`;
     return before;
   });
 }

@@ -25,13 +25,8 @@ export interface ChunkPlan {
   bulk: boolean;
   ttlSeconds: number;
   throttlePerMinute: number | null;
-  fcmMaxPerSecond: number;
-}
-
-/** A paced FCM chunk leaves as one burst, so it holds a tenth of a second's worth at most. */
-export function largestChunk(provider: ProviderName, fcmMaxPerSecond: number): number {
-  if (provider !== 'fcm' || fcmMaxPerSecond === 0) return CHUNK_DEVICES;
-  return Math.min(CHUNK_DEVICES, Math.ceil(fcmMaxPerSecond / 10));
+  /** A provider may want fewer devices in a chunk than `CHUNK_DEVICES`. */
+  largestChunk(provider: ProviderName): number;
 }
 
 export function splitIntoChunks(plan: ChunkPlan, groups: (MemberGroup & { dueAt?: Date })[]): NewChunk[] {
@@ -45,7 +40,7 @@ export function splitIntoChunks(plan: ChunkPlan, groups: (MemberGroup & { dueAt?
     const { provider, leftOut, dueAt } = merged[0] as (typeof groups)[number];
     const seqs = merged.flatMap((group) => group.seqs).sort((a, b) => a - b);
     const perSecond = throttlePerMinute ? Math.ceil(throttlePerMinute / 60) : Infinity;
-    const size = leftOut ? CHUNK_DEVICES : Math.min(largestChunk(provider, plan.fcmMaxPerSecond), perSecond);
+    const size = leftOut ? CHUNK_DEVICES : Math.min(CHUNK_DEVICES, plan.largestChunk(provider), perSecond);
     const kind = leftOut
       ? { bulk: plan.bulk || seqs.length > CHUNK_DEVICES, outcome: `skipped:${leftOut}` }
       : // A throttled device is due only when its turn comes.

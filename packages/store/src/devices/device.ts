@@ -72,4 +72,4 @@ export function tokenKeyOf(appId: string, token: string): string {
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20, 32)}`;
 }
 
-export const isHex = (token: string) => /^[\da-f]+$/i.test(token);
+const isHex = (token: string) => /^[\da-f]+$/i.test(token);
