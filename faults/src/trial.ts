@@ -78,7 +78,7 @@ export class Trial {
   /** Call it once the victim's dispatcher can record no more: what is leased now may be sent again. */
   async excusePushes(): Promise<void> {
     const { rows } = await this.rig.sql.query<{ devices: number }>(
-      'SELECT coalesce(sum(size), 0)::int AS devices FROM chunks WHERE app_id = $1 AND lease IS NOT NULL',
+      "SELECT coalesce(sum(size), 0)::int AS devices FROM chunks WHERE app_id = $1 AND state = 'leased'",
       [this.tenant.id],
     );
     this.#unrecorded.pushes += rows[0]!.devices;

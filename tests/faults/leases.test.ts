@@ -32,7 +32,7 @@ test('a worker that lost its lease while it waited sends nothing', async () => {
     const id = await send(app, toEveryone);
     await waitFor(async () => {
       const taken = await stack.sql`
-        UPDATE chunks SET lease = gen_random_uuid(), due_at = now() + interval '2.5 s'
+        UPDATE chunks SET lease = gen_random_uuid(), lease_expires_at = now() + interval '2.5 s'
         WHERE notification_id = ${id} AND lease IS NOT NULL RETURNING id`;
       return taken.length;
     });
@@ -49,7 +49,8 @@ test('right after an outage, lapsed leases are left to their holders', async () 
   await send(app, to(await addDevice(app)));
   await app.post('/webhooks', { url: app.sandbox.inbox().url, eventTypes: ['order.paid'] });
   await app.post('/events', { type: 'order.paid', data: {} });
-  await stack.sql`UPDATE chunks SET lease = gen_random_uuid() WHERE app_id = ${app.id}`;
+  await stack.sql`
+    UPDATE chunks SET state = 'leased', lease = gen_random_uuid(), lease_expires_at = due_at WHERE app_id = ${app.id}`;
   const [{ id: endpointId }] = await stack.sql`UPDATE endpoints SET lease = gen_random_uuid() RETURNING id`;
 
   const link = await Link.to(Number(new URL(stack.databaseUrl).port));

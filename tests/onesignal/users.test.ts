@@ -75,11 +75,12 @@ test('a receipt that is in flight during an erasure is erased too', async () => 
   const [{ proof }] = await app.sandbox.pushes({ notificationId: id });
   const body = { app_id: app.id, notification_id: id, player_id: device.id, rcpt: proof, evento: 'recebido' };
 
-  // The lock stops the receipt after it has found its device, and before it commits.
+  // An uncommitted twin stops the receipt after it has found its device, and before it commits.
   const holder = connectSql(app.stack.databaseUrl);
   await holder`BEGIN`;
-  const [{ pid }] =
-    await holder`SELECT pg_backend_pid() AS pid FROM notifications WHERE id = ${id} FOR UPDATE`;
+  const [{ pid }] = await holder`
+    INSERT INTO events (app_id, type, notification_id, device_id)
+    VALUES (${app.id}, 'delivery.received', ${id}, ${device.id}) RETURNING pg_backend_pid() AS pid`;
   const receipt = app.keyless.post('/receipts', body);
   await waitFor(
     async () =>
@@ -87,7 +88,7 @@ test('a receipt that is in flight during an erasure is erased too', async () => 
   );
   const erasure = app.delete(userPath(app, 'ana'));
   await waitFor(async () => (await app.get(`/players/${device.id}`)).status === 404);
-  await holder`COMMIT`;
+  await holder`ROLLBACK`;
 
   expect([(await receipt).status, (await erasure).status]).toEqual([200, 200]);
   expect((await app.get(`/notifications/${id}`)).body.received).toBe(1);

@@ -232,7 +232,7 @@ test('a credential that is mended at the provider resumes by itself', async () =
   await waitFor(
     async () => {
       await sql`UPDATE credentials SET held_until = now() WHERE app_id = ${app.id} AND held_until > now()`;
-      await sql`UPDATE chunks SET due_at = now() WHERE notification_id = ${id} AND finished_at IS NULL AND lease IS NULL`;
+      await sql`UPDATE chunks SET due_at = now() WHERE notification_id = ${id} AND state IN ('queued', 'held')`;
       return (await app.get(`/notifications/${id}`)).body.successful === 1;
     },
     { intervalMs: 500 },

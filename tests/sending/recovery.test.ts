@@ -27,7 +27,7 @@ async function startStuckCampaign() {
   return { id, release: () => held.clear() };
 }
 
-const lapseLeases = () => stack.sql`UPDATE chunks SET due_at = now() WHERE lease IS NOT NULL`;
+const lapseLeases = () => stack.sql`UPDATE chunks SET lease_expires_at = now() WHERE state = 'leased'`;
 
 async function expectBalanced(id) {
   expect(await settled(app, id)).toMatchObject({ recipients: 4200, successful: 4200 });
@@ -69,7 +69,7 @@ test('a worker that lost its lease cannot count', async () => {
   const held = await app.sandbox.script({ appId: app.id, times: 1, hold: true });
   const id = await send(app, to(device));
   await waitFor(() => held.hits());
-  await stack.sql`UPDATE chunks SET lease = gen_random_uuid(), due_at = now() + interval '1 hour' WHERE notification_id = ${id}`;
+  await stack.sql`UPDATE chunks SET lease = gen_random_uuid(), lease_expires_at = now() + interval '1 hour' WHERE notification_id = ${id}`;
   await held.clear();
   await stack.service('dispatcher').restart();
   expect((await app.get(`/notifications/${id}`)).body).toMatchObject({ successful: 0, remaining: 1 });

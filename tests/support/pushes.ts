@@ -43,13 +43,13 @@ export const deliveryOf = async (app, id, device) =>
 export async function skipWait(app, id) {
   await waitFor(async () => {
     const [{ waiting, busy }] = await app.stack.sql`
-      SELECT count(*) FILTER (WHERE lease IS NULL AND due_at > now())::int AS waiting,
-        count(*) FILTER (WHERE lease IS NOT NULL OR due_at <= now())::int AS busy
-      FROM chunks WHERE notification_id = ${id}::uuid AND finished_at IS NULL`;
+      SELECT count(*) FILTER (WHERE state <> 'leased' AND due_at > now())::int AS waiting,
+        count(*) FILTER (WHERE state = 'leased' OR due_at <= now())::int AS busy
+      FROM chunks WHERE notification_id = ${id}::uuid AND state <> 'finished'`;
     return waiting > 0 && busy === 0;
   });
   await app.stack
     .sql`UPDATE credentials SET held_until = now() WHERE app_id = ${app.id}::uuid AND held_until > now()`;
   await app.stack.sql`
-    UPDATE chunks SET due_at = now() WHERE notification_id = ${id}::uuid AND finished_at IS NULL AND lease IS NULL`;
+    UPDATE chunks SET due_at = now() WHERE notification_id = ${id}::uuid AND state IN ('queued', 'held')`;
 }

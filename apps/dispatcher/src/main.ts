@@ -39,8 +39,9 @@ await runService(async () => {
   const sender = createSender(context);
   const pumps = createPumps<LaneJob>({
     keyOf: laneJobKey,
-    pump: (job, stopping) =>
-      job.kind === 'send' ? sender.pump(job, stopping) : planNotifications(context, job, stopping),
+    async pump(job, stopping) {
+      await (job.kind === 'send' ? sender.pump(job, stopping) : planNotifications(context, job, stopping));
+    },
     onError: (err, job) => log.warn({ err, job }, 'work put off'),
   });
   const wake = (job: LaneJob) => pumps.wake(job);

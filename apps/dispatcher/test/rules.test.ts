@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { quotaOf } from '@pushmesh/providers';
 import { nextLocalTime } from '../src/planning/local-time.ts';
-import { newHealth, observe, standingOf } from '../src/sending/health.ts';
+import { newHealth, observe, summarizeHealth } from '../src/sending/health.ts';
 import { judge } from '../src/sending/judge.ts';
 import { book } from '../src/sending/pacing.ts';
 import { createWindow } from '../src/sending/window.ts';
@@ -21,7 +21,7 @@ describe('local time', () => {
 });
 
 describe('judging answers', () => {
-  const situation = {
+  const context = {
     proven: true,
     widespread: false,
     attempt: 1,
@@ -31,8 +31,7 @@ describe('judging answers', () => {
   };
 
   test('while refusals are widespread, only an unmistakable answer drops a token', () => {
-    const statusOf = (outcome) =>
-      judge({ reason: 'x', ...outcome }, { ...situation, widespread: true }).status;
+    const statusOf = (outcome) => judge({ reason: 'x', ...outcome }, { ...context, widespread: true }).status;
     expect(
       [{ kind: 'dead' }, { kind: 'dead', doubtful: true }, { kind: 'suspect' }, { kind: 'mismatch' }].map(
         statusOf,
@@ -49,7 +48,7 @@ describe('judging answers', () => {
         random,
         (afterMs, attempt, random) => {
           const delayAt = (attempt) =>
-            judge({ kind: 'retry', reason: 'x', afterMs }, { ...situation, attempt, random }).delayMs;
+            judge({ kind: 'retry', reason: 'x', afterMs }, { ...context, attempt, random }).delayMs;
           expect(delayAt(attempt)).toBeGreaterThanOrEqual(Math.max(afterMs, 1000));
           expect(delayAt(attempt + 1)).toBeGreaterThanOrEqual(delayAt(attempt));
           expect(delayAt(attempt)).toBeLessThanOrEqual(Math.max(afterMs, 900_000) * 1.25 + 100);
@@ -63,14 +62,14 @@ describe('judging answers', () => {
     const health = newHealth();
     const doubt = (seq, at) => observe(health, seq, { kind: 'suspect', reason: 'x' }, at);
     for (let count = 0; count < 500; count++) doubt(count % 99, 0);
-    expect(standingOf(health, 1).widespread).toBe(false);
+    expect(summarizeHealth(health, 1).widespread).toBe(false);
     doubt(99, 0);
-    expect([standingOf(health, 1), standingOf(health, 300_001)]).toMatchObject([
+    expect([summarizeHealth(health, 1), summarizeHealth(health, 300_001)]).toMatchObject([
       { widespread: true, proven: false },
       { widespread: false },
     ]);
     observe(health, 1, { kind: 'accepted' }, 2);
-    expect([standingOf(health, 3), standingOf(health, 86_400_003).proven]).toEqual([
+    expect([summarizeHealth(health, 3), summarizeHealth(health, 86_400_003).proven]).toEqual([
       { widespread: false, proven: true },
       false,
     ]);

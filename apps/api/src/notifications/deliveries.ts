@@ -7,15 +7,18 @@ import {
   type DeliveryView,
 } from '@pushmesh/contracts';
 import type { App } from '@pushmesh/store/apps';
-import { findRecentNotificationIds, readHistory } from '@pushmesh/store/chunks';
+import { findRecentNotificationIds, readHistory, type DeliveryOutcome } from '@pushmesh/store/chunks';
 import { findDevice, type Device } from '@pushmesh/store/devices';
-import { findNotificationsById, readOutcome, type Notification } from '@pushmesh/store/notifications';
+import { findNotificationsById, type Notification } from '@pushmesh/store/notifications';
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
 import { requireNotification } from './read.ts';
 
 const RECENT_PUSHES = 50;
+
+const FINAL = new Set<DeliveryOutcome['status']>(['successful', 'failed', 'errored', 'skipped']);
+const TRIED = new Set<DeliveryOutcome['status']>(['successful', 'failed', 'errored', 'retry']);
 
 type History = Awaited<ReturnType<typeof readHistory>>;
 
@@ -35,16 +38,15 @@ function deliveryView(
   history: History,
   retainedSince: Date,
 ): DeliveryView {
-  const passages = history.passages.filter(({ notificationId }) => notificationId === notification.id);
-  const steps = passages.flatMap(({ outcome, at }) =>
-    outcome ? { at: at.toISOString(), ...readOutcome(outcome) } : [],
+  const steps = history.steps.filter(({ notificationId }) => notificationId === notification.id);
+  const waiting = steps.find(({ state }) => state !== 'finished');
+  const outcomes = steps.flatMap((step) =>
+    step.state === 'finished' ? { at: step.at.toISOString(), status: step.status, reason: step.reason } : [],
   );
-  const waiting = passages.find(({ outcome }) => outcome === null);
-  // "moved" and "held" only hand a device on to another chunk: no answer came with them.
-  const answers = steps.filter(({ status }) => status !== 'moved' && status !== 'held');
   const { status, reason } = waiting
-    ? { status: 'pending', reason: steps.findLast((step) => step.reason)?.reason ?? null }
-    : (answers.findLast((step) => step.status !== 'retry') ?? absence(notification, device, retainedSince));
+    ? { status: 'pending', reason: outcomes.findLast((outcome) => outcome.reason)?.reason ?? null }
+    : (outcomes.findLast((outcome) => FINAL.has(outcome.status)) ??
+      absence(notification, device, retainedSince));
   const receiptAt = (type: string) =>
     history.receipts
       .find((receipt) => receipt.notificationId === notification.id && receipt.type === type)
@@ -55,7 +57,7 @@ function deliveryView(
     status: status as DeliveryView['status'],
     reason,
     explanation: explainOutcome(status, reason),
-    attempts: answers.filter((step) => step.status !== 'skipped' && step.reason !== 'expired'),
+    attempts: outcomes.filter((outcome) => TRIED.has(outcome.status) && outcome.reason !== 'expired'),
     next_attempt_at: waiting?.at.toISOString() ?? null,
     received_at: receiptAt('delivery.received'),
     clicked_at: receiptAt('delivery.clicked'),

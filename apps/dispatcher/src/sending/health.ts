@@ -27,14 +27,14 @@ export function observe(health: Health, seq: number, outcome: Outcome, now: numb
   }
 }
 
-export interface Standing {
+export interface HealthSummary {
   /** It has worked for some token in the last day, so a suspect token is itself to blame. */
   proven: boolean;
   /** Many tokens are refused and none accepted, which points at the credential. */
   widespread: boolean;
 }
 
-export function standingOf({ succeededAt, doubted }: Health, now: number): Standing {
+export function summarizeHealth({ succeededAt, doubted }: Health, now: number): HealthSummary {
   const oldestDoubt =
     doubted.size === WIDESPREAD_TOKENS ? (doubted.values().next().value as number) : -Infinity;
   return {

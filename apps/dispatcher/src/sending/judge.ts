@@ -1,18 +1,26 @@
 import type { Outcome } from '@pushmesh/providers';
 import { backoffMs } from '@pushmesh/runtime';
-import type { Standing } from './health.ts';
+import type { HealthSummary } from './health.ts';
 
-/** What becomes of a device in a chunk. The first four are final; the others hand it on to a new chunk. */
+/** What becomes of a device in a chunk. The first four statuses are final; the others pass it on to a new chunk. */
 export type Result =
   | { status: 'successful' }
   | { status: 'failed' | 'errored' | 'skipped'; reason: string }
-  | { status: 'retry'; reason: string; delayMs: number; held?: true }
-  /** Not tried, because the credential is on hold. */
-  | { status: 'held'; reason: string; delayMs: number }
-  /** Still in flight; or, with `provider`, registered with another provider by now. */
-  | { status: 'moved'; provider?: string };
+  /** Tried in vain, which uses up an attempt. */
+  | ({ status: 'retry'; reason: string; delayMs: number } & Hold)
+  /** Not tried, and not to be before `until`, in Unix milliseconds. It uses up no attempt. */
+  | ({ status: 'deferred'; reason: string; until: number } & Hold)
+  /** Not tried, since the device is now registered with another provider. */
+  | { status: 'rerouted'; provider: string }
+  /** Sent, but still unanswered when the rest of its chunk was recorded. */
+  | { status: 'in_flight' };
 
-export interface Situation extends Standing {
+interface Hold {
+  /** It waits for a failing credential, so replacing that credential ends the wait. */
+  held?: true;
+}
+
+export interface AttemptContext extends HealthSummary {
   attempt: number;
   /** A time to live of 0 allows no second try. */
   onlyAttempt: boolean;
@@ -24,17 +32,17 @@ const successful = { status: 'successful' } as const;
 const LONGEST_BACKOFF_MS = 15 * 60_000;
 
 /** Only a clear answer costs a token: where our configuration could be the cause, the token stays. */
-export function judge(outcome: Outcome, situation: Situation): Result {
+export function judge(outcome: Outcome, context: AttemptContext): Result {
   if (outcome.kind === 'accepted') return successful;
   const { reason } = outcome;
-  const { proven, widespread, attempt, random } = situation;
+  const { proven, widespread, attempt, random } = context;
   const errored = { status: 'errored', reason } as const;
   const later = (delayMs: number, held?: true): Result =>
-    situation.onlyAttempt
+    context.onlyAttempt
       ? errored
       : { status: 'retry', reason, delayMs: Math.ceil(delayMs / 100) * 100, held };
   // A little after the hold, so that the chunks which have not been tried yet go first.
-  const afterHold = () => later(situation.holdMs + 1000, true);
+  const afterHold = () => later(context.holdMs + 1000, true);
 
   switch (outcome.kind) {
     case 'dead':

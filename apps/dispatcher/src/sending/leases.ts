@@ -14,29 +14,29 @@ export interface Lease {
   devices: number;
 }
 
-/** The leases that this process holds. They are renewed until they are closed. */
+/** The leases of this process. They are renewed until they are closed. */
 export function createLeases({ db, log }: Context) {
   const window = createWindow();
-  const held = new Set<Lease>();
-  const chunkIds = () => [...held].flatMap((lease) => lease.chunkIds);
+  const active = new Set<Lease>();
+  const chunkIds = () => [...active].flatMap((lease) => lease.chunkIds);
 
   const stopRenewing = repeat(log, 'lease renewal', LEASE_MS / 5, async () => {
-    const ids = [...held].map(({ id }) => id);
+    const ids = [...active].map(({ id }) => id);
     if (ids.length > 0) await renewLeases(db, chunkIds(), ids);
   });
 
   /** From now on the lease covers only these chunks, and the rest of its room is free. */
-  function hold(lease: Lease, chunks: { id: string; devices: number }[]): void {
+  function cover(lease: Lease, chunks: { id: string; devices: number }[]): void {
     const devices = chunks.reduce((sum, chunk) => sum + chunk.devices, 0);
     window.give(lease.source, lease.devices - devices);
     Object.assign(lease, { chunkIds: chunks.map(({ id }) => id), devices });
-    if (chunks.length > 0) held.add(lease);
-    else held.delete(lease);
+    if (chunks.length > 0) active.add(lease);
+    else active.delete(lease);
   }
 
   return {
     chunkIds,
-    hold,
+    cover,
     stopRenewing,
 
     /** Waits until the window has room for a whole chunk. */
@@ -50,13 +50,13 @@ export function createLeases({ db, log }: Context) {
     },
 
     /** Its chunks stay out of everyone's reach until it lapses. */
-    abandon: (lease: Lease) => hold(lease, []),
+    abandon: (lease: Lease) => cover(lease, []),
 
     /** Gives back the chunks that it still covers. */
     async close(lease: Lease): Promise<void> {
       if (lease.chunkIds.length > 0)
         await persist(log, () => releaseChunks(db, lease.chunkIds, lease.id)).catch(() => {});
-      hold(lease, []);
+      cover(lease, []);
     },
   };
 }

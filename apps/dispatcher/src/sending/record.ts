@@ -31,8 +31,7 @@ export function createRecorder({ db, queues, log }: Context) {
       log.warn({ ...key, reason }, 'credential failing');
       queues.announce(app, 'credential.failing');
     }
-    if (refusal || tally.statuses.has('held'))
-      await holdChunks(db, key, refusal ? holdMs : (credential.heldForMs ?? 0));
+    if (refusal || tally.metHold) await holdChunks(db, key, refusal ? holdMs : (credential.heldForMs ?? 0));
     for (const notificationId of tally.mismatched) await holdChunks(db, key, holdMs, notificationId);
     if (tally.slowDown) await slowDown(db, app, source.provider);
   }
@@ -47,7 +46,7 @@ export function createRecorder({ db, queues, log }: Context) {
     }
     const completed = await recordTogether(tally.records);
     if (completed.some(({ appId }) => appId === app.id)) queues.announce(app, 'notification.completed');
-    if (tally.records.some(({ followUps }) => followUps.some(({ held }) => held))) {
+    if (tally.records.some(({ followUps }) => followUps.some(({ state }) => state === 'held'))) {
       await resumeIfReplaced(db, { appId: app.id, provider: source.provider, version: connection.version });
     }
   };

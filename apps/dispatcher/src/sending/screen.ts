@@ -7,7 +7,7 @@ const skipped = (reason: string): Result => ({ status: 'skipped', reason });
 const errored = (reason: string): Result => ({ status: 'errored', reason });
 
 /** Why a device is not sent to now, if there is a reason. It is asked again before every try. */
-function obstaclesOf({ source, credential }: Batch, chunk: OpenChunk, hasCredential: boolean) {
+function obstaclesOf({ source, credential, startedAt }: Batch, chunk: OpenChunk, hasCredential: boolean) {
   const { canceled, userIds, ttlSeconds } = chunk.notification;
   const users = userIds && new Set<string | null>(userIds);
   const { heldForMs, failingReason } = credential;
@@ -17,11 +17,12 @@ function obstaclesOf({ source, credential }: Batch, chunk: OpenChunk, hasCredent
     if (member.unreachable) return skipped(member.unreachable);
     if (users && !users.has(member.externalUserId)) return skipped('user_changed');
     if (ttlSeconds > 0 && chunk.expiresInMs <= 0) return errored('expired');
-    if (member.provider !== source.provider) return { status: 'moved', provider: member.provider };
+    if (member.provider !== source.provider) return { status: 'rerouted', provider: member.provider };
     if (!hasCredential) return errored('no_credential');
     // A push that has only one try takes it, hold or not.
     if (ttlSeconds === 0 || !heldForMs || heldForMs <= 0) return undefined;
-    return { status: 'held', reason: failingReason ?? '', delayMs: heldForMs };
+    const until = startedAt.getTime() + heldForMs;
+    return { status: 'deferred', reason: failingReason ?? '', until, held: true };
   };
 }
 

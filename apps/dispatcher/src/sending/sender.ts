@@ -18,20 +18,26 @@ import { createLeases, type Lease } from './leases.ts';
 import { pacerFor } from './pacing.ts';
 import { createRecorder } from './record.ts';
 import { screen } from './screen.ts';
+import { createStartOrder, type StartSlot } from './start-order.ts';
 import { tallyBatch } from './tally.ts';
 import { transmit } from './transmit.ts';
-import { createTurns, type Turn } from './turns.ts';
 
 /** How long answers wait for the rest of their batch before they are recorded without it. */
 const STRAGGLER_MS = 2000;
 /** A claim older than this is checked before anything is sent: the process may have been frozen meanwhile. */
 const FRESH_CLAIM_MS = 1000;
 
-interface Claim {
+interface ClaimedWork {
   app: App;
   lease: Lease;
   chunks: ClaimedChunk[];
   at: number;
+}
+
+/** The chunks that one run of the pump has started. */
+export interface StartedWork {
+  /** Waits until all are recorded. Rejects if claiming or sending failed; the error has been logged. */
+  recorded(): Promise<void>;
 }
 
 /** Takes chunks through their life: claim, pace, load, screen, transmit, record. */
@@ -48,7 +54,7 @@ export function createSender(context: Context) {
     const pacer = pacerFor(db, app, source);
     const devices = pacer?.devices ?? CHUNK_DEVICES;
     const claimed = await claimChunks(db, { source, lease: lease.id, devices, except: leases.chunkIds() });
-    leases.hold(
+    leases.cover(
       lease,
       claimed.chunks.map(({ id, seqs }) => ({ id, devices: seqs.length })),
     );
@@ -59,7 +65,7 @@ export function createSender(context: Context) {
     return claimed;
   }
 
-  async function load({ app, lease: { id: lease, source }, chunks: claimed }: Claim): Promise<Batch> {
+  async function load({ app, lease: { id: lease, source }, chunks: claimed }: ClaimedWork): Promise<Batch> {
     const personal = new Set(claimed.filter(({ notification }) => isPersonal(notification.content)));
     const allSeqs = claimed.flatMap(({ seqs }) => seqs);
     const startedAt = new Date();
@@ -78,15 +84,15 @@ export function createSender(context: Context) {
     return { app, source, lease, credential, connection, startedAt, chunks };
   }
 
-  async function deliver(claimed: Claim, turn: Turn) {
+  async function deliver(claimed: ClaimedWork, slot: StartSlot) {
     const { lease } = claimed;
     const batch = await load(claimed);
     const client = await batch.connection.client;
     await screen(db, batch, client !== undefined);
-    await turn.wait();
+    await slot.wait();
     const isStale = performance.now() - claimed.at > FRESH_CLAIM_MS;
     if (isStale && !(await keepLease(db, lease.chunkIds, lease.id))) return;
-    const answered = client && transmit(batch, client, turn.end);
+    const answered = client && transmit(batch, client, slot.release);
 
     while (batch.chunks.length > 0) {
       await atMost(STRAGGLER_MS, answered);
@@ -97,42 +103,57 @@ export function createSender(context: Context) {
       // The stragglers' chunks exist from the moment of the commit, and must be renewed from then on.
       leases.alsoRenew(lease, remaining);
       await persist(log, () => record(batch, tally));
-      leases.hold(lease, remaining);
+      leases.cover(lease, remaining);
       const { lane, provider: name } = lease.source;
       for (const [status, count] of tally.statuses) pushes.inc({ lane, provider: name, status }, count);
     }
   }
 
   /** Claims and starts chunks until the source has none that are due. It does not wait for their answers. */
-  async function pump(source: ChunkSource, stopping: AbortSignal): Promise<void> {
-    // Its chunks are left to the workers that do know it.
-    if (!isKnownProvider(source.provider)) return;
-    const nextTurn = createTurns(source.bulk);
-    let failed = false;
+  async function pump(source: ChunkSource, stopping: AbortSignal): Promise<StartedWork> {
+    const nextSlot = createStartOrder(source.bulk);
+    const started = new Set<Promise<void>>();
+    const errors: unknown[] = [];
     function fail(lease: Lease, err: unknown): undefined {
-      failed = true;
+      errors.push(err);
       log[isTransient(err) ? 'warn' : 'error']({ err, ...source }, 'chunks not sent');
       // After a fault of our own the lease is left to lapse, or the same chunks would fail in a tight loop.
       if (!isTransient(err)) leases.abandon(lease);
     }
 
-    for (let more = true; more;) {
+    // The chunks of an unknown provider are left to the workers that do know it.
+    for (let more = isKnownProvider(source.provider); more;) {
       const app = await requireApp(context, source.appId);
       const lease = await leases.open(source);
-      if (failed || stopping.aborted) return leases.close(lease);
       const at = performance.now();
-      const claimed = await claim(app, lease, stopping).catch((err: unknown) => fail(lease, err));
-      if (!claimed?.chunks.length || stopping.aborted) return leases.close(lease);
+      const claimed =
+        errors.length > 0 || stopping.aborted
+          ? undefined
+          : await claim(app, lease, stopping).catch((err: unknown) => fail(lease, err));
+      if (!claimed?.chunks.length || stopping.aborted) {
+        await leases.close(lease);
+        break;
+      }
 
-      const turn = nextTurn();
-      const run = deliver({ app, lease, chunks: claimed.chunks, at }, turn)
+      const slot = nextSlot();
+      const run = deliver({ app, lease, chunks: claimed.chunks, at }, slot)
         .catch((err: unknown) => fail(lease, err))
-        .then(turn.end)
+        .then(slot.release)
         .then(() => leases.close(lease))
-        .finally(() => running.delete(run));
+        .finally(() => {
+          running.delete(run);
+          started.delete(run);
+        });
       running.add(run);
+      started.add(run);
       more = claimed.more;
     }
+    return {
+      async recorded() {
+        await Promise.all(started);
+        if (errors.length > 0) throw errors[0];
+      },
+    };
   }
 
   /** Waits until everything that was sent has been answered and recorded. */

@@ -1,8 +1,15 @@
 import { randomUUIDv7 } from 'node:crypto';
-import type { ChunkRecord, FollowUp } from '@pushmesh/store/chunks';
+import type {
+  ChunkRecord,
+  DeliveryOutcome,
+  FinalStatus,
+  FollowUp,
+  FollowUpPlan,
+} from '@pushmesh/store/chunks';
 import type { TokenVerdict } from '@pushmesh/store/devices';
+import type { Rollup } from '@pushmesh/store/notifications';
 import type { Batch, Delivery, OpenChunk } from './batch.ts';
-import { holdMsAfter, observe, standingOf } from './health.ts';
+import { holdMsAfter, observe, summarizeHealth } from './health.ts';
 import { judge, type Result } from './judge.ts';
 
 /** All that the answers so far call for. */
@@ -12,7 +19,9 @@ export interface Tally {
   remaining: OpenChunk[];
   verdicts: TokenVerdict[];
   /** How many deliveries ended in each status. */
-  statuses: Map<string, number>;
+  statuses: Map<Result['status'], number>;
+  /** Some devices were not tried because the credential is on hold. */
+  metHold: boolean;
   holdMs: number;
   /** Why the credential is refused outright. */
   refusal?: string;
@@ -23,10 +32,7 @@ export interface Tally {
   slowDown: boolean;
 }
 
-const inFlight: Result = { status: 'moved' };
-const labelOf = (result: Result) =>
-  'reason' in result ? `${result.status}:${result.reason}` : result.status;
-const increment = (counts: Map<string, number>, key: string) => counts.set(key, (counts.get(key) ?? 0) + 1);
+const inFlight: Result = { status: 'in_flight' };
 
 export function tallyBatch(batch: Batch, now: number, random: number): Tally {
   const { health } = batch.connection;
@@ -35,30 +41,31 @@ export function tallyBatch(batch: Batch, now: number, random: number): Tally {
     for (const { seq, outcome } of chunk.deliveries) if (outcome) observe(health, seq, outcome, now);
   }
   const holdMs = holdMsAfter(batch.credential.failingForMs ?? 0);
-  const standing = { ...standingOf(health, now), holdMs, random };
+  const shared = { ...summarizeHealth(health, now), holdMs, random };
   const tally: Tally = {
     records: [],
     remaining: [],
     verdicts: [],
     statuses: new Map(),
+    metHold: false,
     holdMs,
     mismatched: new Set(),
     slowDown: false,
   };
 
   for (const chunk of batch.chunks) {
-    const situation = {
-      ...standing,
+    const context = {
+      ...shared,
       attempt: chunk.attempt,
       onlyAttempt: chunk.notification.ttlSeconds === 0,
     };
     for (const delivery of chunk.deliveries) {
       if (!delivery.outcome) continue;
-      delivery.result = judge(delivery.outcome, situation);
+      delivery.result = judge(delivery.outcome, context);
       noteConsequences(tally, batch, chunk, delivery);
     }
     if (chunk.deliveries.some(({ result }) => result))
-      tally.records.push(recordOf(tally, chunk, batch.lease));
+      tally.records.push(recordOf(tally, chunk, batch.lease, now));
     else tally.remaining.push(chunk);
   }
   return tally;
@@ -88,49 +95,73 @@ function noteConsequences(
   }
 }
 
-function followUpOf(result: Result, attempt: number): Omit<FollowUp, 'id' | 'seqs'> | undefined {
-  if (result.status === 'retry') return { attempt: attempt + 1, delayMs: result.delayMs, held: result.held };
-  if (result.status === 'held') return { attempt, delayMs: result.delayMs, held: true };
-  if (result.status !== 'moved') return undefined;
-  return result.provider ? { attempt, delayMs: 0, provider: result.provider } : { attempt };
+/** How the device goes on, unless its result is final. */
+function followUpOf(result: Result, attempt: number, now: number): FollowUpPlan | undefined {
+  switch (result.status) {
+    case 'retry':
+      return { state: result.held ? 'held' : 'queued', attempt: attempt + 1, delayMs: result.delayMs };
+    case 'deferred':
+      // As a delay, the time means the same to Postgres even if its clock differs from ours.
+      return { state: result.held ? 'held' : 'queued', attempt, delayMs: Math.max(0, result.until - now) };
+    case 'rerouted':
+      return { state: 'queued', attempt, delayMs: 0, provider: result.provider };
+    case 'in_flight':
+      return { state: 'leased', attempt, delayMs: 0 };
+    default:
+      return undefined;
+  }
 }
 
-/** One slow device does not hold its chunk's outcomes: it goes on alone, in a follow-up under the same lease. */
-function recordOf(tally: Tally, chunk: OpenChunk, lease: string): ChunkRecord {
-  const counts = new Map<string, number>();
-  const followUps = new Map<string, FollowUp>();
-  const byLabel = Map.groupBy(chunk.deliveries, ({ seq, member, result = inFlight }) => {
-    const label = labelOf(result);
-    const next = followUpOf(result, chunk.attempt);
-    if (result !== inFlight) increment(tally.statuses, result.status);
-    if (!next) {
-      increment(counts, `${member?.deviceType ?? ''}:${label}`);
-    } else {
-      const key = JSON.stringify(next);
-      if (!followUps.has(key)) followUps.set(key, { ...next, id: randomUUIDv7(), seqs: [] });
-      followUps.get(key)?.seqs.push(seq);
-    }
-    return label;
-  });
+/** The entry under `key`, which `create` makes if there is none yet. */
+function entryOf<Entry>(entries: Map<string, Entry>, key: string, create: () => Entry): Entry {
+  let entry = entries.get(key);
+  if (!entry) entries.set(key, (entry = create()));
+  return entry;
+}
 
-  const stragglers = [...followUps.values()].find(({ delayMs }) => delayMs === undefined);
-  if (stragglers) {
-    tally.remaining.push({
-      ...chunk,
-      id: stragglers.id,
-      deliveries: chunk.deliveries.filter(({ result }) => !result),
-    });
+/** A slow device does not delay its chunk's outcomes: it goes on in a follow-up under the same lease. */
+function recordOf(tally: Tally, chunk: OpenChunk, lease: string, now: number): ChunkRecord {
+  const outcomes = new Map<string, DeliveryOutcome & { seqs: number[] }>();
+  const rollups = new Map<string, Rollup>();
+  const followUps = new Map<string, FollowUp>();
+
+  for (const { seq, member, result = inFlight } of chunk.deliveries) {
+    const { status } = result;
+    const reason = ('reason' in result && result.reason) || null;
+    const outcomeKey = reason ? `${status} ${reason}` : status;
+    entryOf(outcomes, outcomeKey, () => ({ status, reason, seqs: [] })).seqs.push(seq);
+    if (status !== 'in_flight') tally.statuses.set(status, (tally.statuses.get(status) ?? 0) + 1);
+    if (result.status === 'deferred' && result.held) tally.metHold = true;
+
+    const plan = followUpOf(result, chunk.attempt, now);
+    if (plan) {
+      entryOf(followUps, JSON.stringify(plan), () => ({ ...plan, id: randomUUIDv7(), seqs: [] })).seqs.push(
+        seq,
+      );
+    } else {
+      const deviceType = member?.deviceType ?? null;
+      entryOf(rollups, `${deviceType} ${outcomeKey}`, () => ({
+        device_type: deviceType,
+        status: status as FinalStatus,
+        reason,
+        count: 0,
+      })).count++;
+    }
   }
-  const [commonest, ...others] = [...byLabel].sort(([, a], [, b]) => b.length - a.length);
-  const exceptions = others.flatMap(([label, deliveries]) =>
-    deliveries.map(({ seq }) => [seq, label] as const),
-  );
+
+  const stragglers = [...followUps.values()].find(({ state }) => state === 'leased');
+  if (stragglers) {
+    const deliveries = chunk.deliveries.filter(({ result }) => !result);
+    tally.remaining.push({ ...chunk, id: stragglers.id, deliveries });
+  }
+  const [commonest, ...exceptions] = [...outcomes.values()].sort((a, b) => b.seqs.length - a.seqs.length);
+  const { status, reason } = commonest as DeliveryOutcome;
   return {
     id: chunk.id,
     lease,
-    outcome: commonest?.[0] as string,
-    exceptions: exceptions.length > 0 ? Object.fromEntries(exceptions) : undefined,
-    counts: Object.fromEntries(counts),
+    outcome: { status, reason },
+    exceptions: exceptions.length > 0 ? exceptions : undefined,
+    rollups: [...rollups.values()],
     followUps: [...followUps.values()],
   };
 }

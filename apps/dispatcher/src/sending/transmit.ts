@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import {
   composeMessage,
   fitMessage,
@@ -56,7 +56,7 @@ export async function transmit(batch: Batch, client: ProviderClient, onStarted: 
       );
       for (const delivery of readers) {
         start(send, chunk, delivery);
-        if (source.bulk && ++sent % SLICE === 0) await nextTurn();
+        if (source.bulk && ++sent % SLICE === 0) await yieldToEventLoop();
       }
     }
   }
@@ -66,7 +66,7 @@ export async function transmit(batch: Batch, client: ProviderClient, onStarted: 
     const [envelope, fillFor] = [envelopeOf(batch, chunk), personalize(content)];
     const render = ({ member }: Going) => composeMessage(content, envelope, member.language, fillFor(member));
     // Between slices, other sends' answers get through.
-    for (let done = 0; done < going.length; await nextTurn()) {
+    for (let done = 0; done < going.length; await yieldToEventLoop()) {
       for (const message of renderSome(going, done, render)) {
         const delivery = going[done++] as Going;
         // Without a body it would go out as a silent push.

@@ -17,21 +17,21 @@ export interface Window {
 }
 
 export function createWindow(): Window {
-  const held = new Map<string, number>();
+  const usedBySource = new Map<string, number>();
   const used = { all: 0, bulk: 0 };
   const waiting = new Set<{ source: ChunkSource; devices: number; resolve: () => void }>();
 
   function add(source: ChunkSource, devices: number) {
-    const total = (held.get(keyOf(source)) ?? 0) + devices;
-    if (total > 0) held.set(keyOf(source), total);
-    else held.delete(keyOf(source));
+    const total = (usedBySource.get(keyOf(source)) ?? 0) + devices;
+    if (total > 0) usedBySource.set(keyOf(source), total);
+    else usedBySource.delete(keyOf(source));
     used.all += devices;
     if (source.bulk) used.bulk += devices;
   }
 
   function fits(source: ChunkSource, devices: number) {
     const free = Math.min(WINDOW - used.all, source.bulk ? BULK_WINDOW - used.bulk : Infinity);
-    const own = held.get(keyOf(source)) ?? 0;
+    const own = usedBySource.get(keyOf(source)) ?? 0;
     return devices <= free && (own === 0 || own + devices <= SHARE * (free + own));
   }
 

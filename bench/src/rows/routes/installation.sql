@@ -56,8 +56,8 @@ SELECT id, app_id, id, at, at, CASE WHEN scheduled THEN at + interval '1 year' E
   CASE WHEN scheduled THEN json_build_object('kind', 'users', 'ids', ARRAY['user-' || i]) END
 FROM sends, LATERAL (SELECT CASE WHEN NOT scheduled THEN at END AS done) completion;
 INSERT INTO chunks (id, notification_id, app_id, first_seq, last_seq, due_at, finished_at, size, attempt, bulk, lane, provider,
-  outcome, device_seqs)
-SELECT id, id, app_id, 4 * i + 1, 4 * i + 1, at, at, 1, 1, false, lane, 'apns', 'successful', ARRAY[4 * i + 1]
+  state, outcome_status, device_seqs)
+SELECT id, id, app_id, 4 * i + 1, 4 * i + 1, at, at, 1, 1, false, lane, 'apns', 'finished', 'successful', ARRAY[4 * i + 1]
 FROM sends WHERE NOT scheduled;
 INSERT INTO idempotency_keys (app_id, key_hash, request_hash, headers, body)
 SELECT app_id, md5(id::text), md5(i::text), '{}', format('{"id":"%s","recipients":1%s}', id,
@@ -71,11 +71,17 @@ SELECT pg_temp.id_at(at, 'campaign'), app, app, at, at, at, at, CASE WHEN i < 9 
   size * (i < 9)::int, 'marketing', '{"contents":{"en":"Sale"}}', '{"target":"segments","included_segments":["All"]}'
 FROM main, generate_series(0, 9) i, pg_temp.moment(i, 10) at;
 INSERT INTO chunks (id, notification_id, app_id, first_seq, last_seq, due_at, finished_at, size, attempt, bulk, lane, provider,
-  outcome, device_seqs)
+  state, outcome_status, device_seqs)
 SELECT pg_temp.id_at(created_at, 'chunk ' || first), id, app_id, first, first + 998, coalesce(completed_at, now() + interval '1 day'),
-  completed_at, 500, 1, true, lane, 'apns', CASE WHEN completed_at IS NOT NULL THEN 'successful' END,
-  ARRAY(SELECT generate_series(first, first + 998, 2))
+  completed_at, 500, 1, true, lane, 'apns', CASE WHEN completed_at IS NULL THEN 'queued' ELSE 'finished' END,
+  CASE WHEN completed_at IS NOT NULL THEN 'successful' END, ARRAY(SELECT generate_series(first, first + 998, 2))
 FROM notifications, generate_series(1, 2 * pg_temp.size(), 1000) first WHERE bulk;
+
+-- Whatever was sent has been received, a second later.
+INSERT INTO notification_rollups (notification_id, app_id, counted_at, count, folded, device_type, status)
+SELECT id, app_id, updated_at + delay, successful, true, 0, status
+FROM notifications, (VALUES ('successful', interval '0'), ('received', interval '1 s')) AS counted (status, delay)
+WHERE successful > 0;
 
 -- A receipt for each device. The older half is delivered, but for a few given up; the newer half is the backlog.
 INSERT INTO endpoints (id, app_id, confirmations, url, event_types, format, secrets, max_per_second)

@@ -1,5 +1,7 @@
 import type { Totals } from '@pushmesh/contracts';
 import { asArray, type Queryable } from '../db/database.ts';
+import { Prisma } from '../generated/client.ts';
+import { rollupDimensions } from '../notifications/rollups.ts';
 
 export interface AppTotals {
   appId: string;
@@ -26,25 +28,75 @@ export const readHourlyStats = (db: Queryable, appId: string, from: Date, to: Da
     FROM hourly_stats WHERE app_id = ${appId}::uuid AND hour >= ${from} AND hour < ${to}
     GROUP BY 1 ORDER BY 1`;
 
-/** Replaces the rows of each app (and hour) by their sum. Rows that another replica is folding are left to it. */
+/**
+ * A table that writers only append to, so that they never wait for each other. Readers sum its rows, and folding
+ * keeps them few. Rows are merged if they agree in `key` and `dimensions`.
+ */
+interface Ledger {
+  table: string;
+  /** The columns that its index finds rows by. */
+  key: string[];
+  /** These may be null. */
+  dimensions?: string[];
+  /** The other columns, each with the aggregate that merges it. */
+  values: Record<string, 'sum' | 'max'>;
+}
+
+const ledgers: Ledger[] = [
+  {
+    table: 'app_totals',
+    key: ['app_id'],
+    values: { devices: 'sum', subscribed: 'sum', notifications: 'sum' },
+  },
+  {
+    table: 'hourly_stats',
+    key: ['app_id', 'hour'],
+    values: { successful: 'sum', failed: 'sum', errored: 'sum', received: 'sum', clicked: 'sum' },
+  },
+  {
+    table: 'notification_rollups',
+    key: ['notification_id'],
+    dimensions: ['app_id', ...rollupDimensions],
+    values: { count: 'sum', counted_at: 'max' },
+  },
+];
+
+/** Keeps a statement short when folding has been away for long. */
+const ROWS_PER_FOLD = 20_000;
+
+/**
+ * Replaces each row that is not folded, and the others of its kind, by their sum. Returns how many it replaced.
+ * Rows that another replica is folding are left to it.
+ */
+async function foldSome(db: Queryable, { table, key, dimensions = [], values }: Ledger): Promise<number> {
+  const { raw } = Prisma;
+  const kind = raw([...key, ...dimensions].join(', '));
+  const isSameKind = [
+    ...key.map((column) => `${column} = unfolded.${column}`),
+    ...dimensions.map((column) => `${column} IS NOT DISTINCT FROM unfolded.${column}`),
+  ];
+  const merged = Object.entries(values).map(([column, aggregate]) => `${aggregate}(${column})`);
+  const [{ count }] = await db.$queryRaw<[{ count: number }]>`
+    WITH unfolded AS (
+      SELECT DISTINCT ${kind} FROM ${raw(table)} WHERE NOT folded
+    ), taken AS (
+      DELETE FROM ${raw(table)}
+      WHERE ctid = ANY (ARRAY(
+        SELECT same.ctid
+        FROM unfolded, LATERAL (
+          SELECT ctid FROM ${raw(table)} WHERE ${raw(isSameKind.join(' AND '))} FOR UPDATE SKIP LOCKED
+        ) same
+        LIMIT ${ROWS_PER_FOLD}
+      ))
+      RETURNING *
+    ), replaced AS (
+      INSERT INTO ${raw(table)} (${kind}, ${raw(Object.keys(values).join(', '))}, folded)
+      SELECT ${kind}, ${raw(merged.join(', '))}, true FROM taken GROUP BY ${kind}
+    )
+    SELECT count(*)::int FROM taken`;
+  return count;
+}
+
 export async function foldLedgers(db: Queryable): Promise<void> {
-  await db.$executeRaw`
-    WITH taken AS (
-      DELETE FROM app_totals WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM app_totals WHERE app_id IN (SELECT app_id FROM app_totals WHERE NOT folded)
-        FOR UPDATE SKIP LOCKED
-      )) RETURNING *
-    )
-    INSERT INTO app_totals (app_id, devices, subscribed, notifications, folded)
-    SELECT app_id, sum(devices), sum(subscribed), sum(notifications), true FROM taken GROUP BY app_id`;
-  await db.$executeRaw`
-    WITH taken AS (
-      DELETE FROM hourly_stats WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM hourly_stats WHERE (app_id, hour) IN (SELECT app_id, hour FROM hourly_stats WHERE NOT folded)
-        FOR UPDATE SKIP LOCKED
-      )) RETURNING *
-    )
-    INSERT INTO hourly_stats (app_id, hour, successful, failed, errored, received, clicked, folded)
-    SELECT app_id, hour, sum(successful), sum(failed), sum(errored), sum(received), sum(clicked), true
-    FROM taken GROUP BY app_id, hour`;
+  for (const ledger of ledgers) while ((await foldSome(db, ledger)) === ROWS_PER_FOLD);
 }

@@ -1,38 +1,47 @@
 import { asArray, type Queryable } from '../db/database.ts';
 import type { Device } from '../devices/device.ts';
 import { Prisma } from '../generated/client.ts';
+import { isOpenSql, type ChunkState, type DeliveryOutcome } from './states.ts';
 
-/** One chunk that a device was in. It has no outcome while it waits or is in flight. */
-export interface Passage {
+/** One chunk that a device is or was in. */
+export type DeliveryStep = {
   notificationId: string;
-  outcome: string | null;
+  /** When the chunk finished, or when it is to be sent. */
   at: Date;
-}
+} & ({ state: Exclude<ChunkState, 'finished'> } | ({ state: 'finished' } & DeliveryOutcome));
 
-const passagesSql = (notificationIds: Prisma.Sql, seq: number) => Prisma.sql`
-  SELECT passage.* FROM unnest(${notificationIds}) AS wanted (id), LATERAL (
-    SELECT notification_id AS "notificationId", coalesce(exceptions ->> ${String(seq)}::text, outcome) AS outcome,
-      CASE WHEN finished_at IS NULL AND lease IS NOT NULL THEN now() ELSE coalesce(finished_at, due_at) END AS at, id
-    FROM chunks
-    WHERE notification_id = wanted.id AND last_seq >= ${seq} AND first_seq <= ${seq} AND ${seq} = ANY (device_seqs)
+/** OFFSET 0 keeps this a lookup for each notification. As a join, it may read every chunk instead. */
+const chunksWithDeviceSql = (notificationIds: Prisma.Sql, seq: number) => Prisma.sql`
+  SELECT chunk.*
+  FROM unnest(${notificationIds}) AS wanted (id), LATERAL (
+    SELECT * FROM chunks
+    WHERE notification_id = wanted.id AND last_seq >= ${seq} AND first_seq <= ${seq}
+      AND ${seq} = ANY (device_seqs)
     OFFSET 0
-  ) passage`;
+  ) chunk`;
 
+/** A device's steps in these notifications, oldest first, and its receipts for them. */
 export async function readHistory(db: Queryable, device: Device, notificationIds: string[]) {
-  const [passages, receipts] = await Promise.all([
-    db.$queryRaw<
-      Passage[]
-    >`${passagesSql(asArray(notificationIds, 'uuid'), device.seq)} ORDER BY outcome IS NULL, at, passage.id`,
+  const [steps, receipts] = await Promise.all([
+    db.$queryRaw<DeliveryStep[]>`
+      SELECT notification_id AS "notificationId", state,
+        coalesce(exception.status, outcome_status) AS status,
+        CASE WHEN exception.status IS NULL THEN outcome_reason ELSE exception.reason END AS reason,
+        CASE state WHEN 'finished' THEN finished_at WHEN 'leased' THEN now() ELSE due_at END AS at
+      FROM (${chunksWithDeviceSql(asArray(notificationIds, 'uuid'), device.seq)}) chunk
+      LEFT JOIN jsonb_to_recordset(exceptions) AS exception (status text, reason text, seqs bigint[])
+        ON ${device.seq} = ANY (exception.seqs)
+      ORDER BY ${isOpenSql}, at, id`,
     db.event.findMany({
       where: { deviceId: device.id, notificationId: { in: notificationIds } },
       select: { notificationId: true, type: true, createdAt: true },
     }),
   ]);
-  return { passages, receipts };
+  return { steps, receipts };
 }
 
-/** Small sends are indexed by device once they are tried. Bulk ones are not, so the app's latest are each looked into. */
-const BULK_LOOKED_INTO = 200;
+/** Finished chunks of small sends are indexed by device. Bulk ones are not, so only this many are searched. */
+const SEARCHED_BULK_NOTIFICATIONS = 200;
 
 export async function findRecentNotificationIds(
   db: Queryable,
@@ -40,14 +49,21 @@ export async function findRecentNotificationIds(
   limit: number,
 ): Promise<string[]> {
   const latestBulk = Prisma.sql`ARRAY(
-    SELECT id FROM notifications WHERE app_id = ${device.appId}::uuid AND bulk ORDER BY started_at DESC LIMIT ${BULK_LOOKED_INTO})`;
+    SELECT id FROM notifications
+    WHERE app_id = ${device.appId}::uuid AND bulk
+    ORDER BY started_at DESC
+    LIMIT ${SEARCHED_BULK_NOTIFICATIONS}
+  )`;
   const rows = await db.$queryRaw<{ id: string }[]>`
     SELECT notification_id AS id FROM chunks
-    WHERE finished_at IS NOT NULL AND NOT bulk AND device_seqs @> ARRAY[${device.seq}::bigint]
-    UNION SELECT notification_id FROM chunks
-    WHERE finished_at IS NULL AND NOT bulk AND app_id = ${device.appId}::uuid AND provider = ${device.provider}
+    WHERE state = 'finished' AND NOT bulk AND device_seqs @> ARRAY[${device.seq}::bigint]
+    UNION
+    SELECT notification_id FROM chunks
+    WHERE ${isOpenSql} AND NOT bulk AND app_id = ${device.appId}::uuid AND provider = ${device.provider}
       AND ${device.seq}::bigint = ANY (device_seqs)
-    UNION SELECT "notificationId" FROM (${passagesSql(latestBulk, device.seq)}) passages
-    ORDER BY id DESC LIMIT ${limit}`;
+    UNION
+    SELECT notification_id FROM (${chunksWithDeviceSql(latestBulk, device.seq)}) chunk
+    ORDER BY id DESC
+    LIMIT ${limit}`;
   return rows.map(({ id }) => id);
 }

@@ -1,9 +1,12 @@
 export * from './claim.ts';
+export * from './due.ts';
 export * from './frequency.ts';
 export * from './history.ts';
 export * from './hold.ts';
+export * from './leases.ts';
 export * from './load.ts';
 export * from './pace.ts';
 export * from './purge.ts';
 export * from './record.ts';
 export * from './split.ts';
+export type * from './states.ts';

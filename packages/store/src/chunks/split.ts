@@ -2,6 +2,7 @@ import { randomUUIDv7 } from 'node:crypto';
 import type { ChunkSource, Lane, ProviderName } from '@pushmesh/contracts';
 import type { MemberGroup } from '../audiences/audience.ts';
 import { Prisma } from '../generated/client.ts';
+import type { DeliveryOutcome } from './states.ts';
 
 export const CHUNK_DEVICES = 500;
 
@@ -15,7 +16,7 @@ export interface NewChunk extends ChunkSource {
   /** Left out, the time to live runs from the chunk's first claim. */
   ttlSeconds?: number;
   /** Set for devices that are left out: their chunk is finished from the start, and only says why. */
-  outcome?: string;
+  outcome?: DeliveryOutcome;
 }
 
 export interface ChunkPlan {
@@ -42,7 +43,10 @@ export function splitIntoChunks(plan: ChunkPlan, groups: (MemberGroup & { dueAt?
     const perSecond = throttlePerMinute ? Math.ceil(throttlePerMinute / 60) : Infinity;
     const size = leftOut ? CHUNK_DEVICES : Math.min(CHUNK_DEVICES, plan.largestChunk(provider), perSecond);
     const kind = leftOut
-      ? { bulk: plan.bulk || seqs.length > CHUNK_DEVICES, outcome: `skipped:${leftOut}` }
+      ? {
+          bulk: plan.bulk || seqs.length > CHUNK_DEVICES,
+          outcome: { status: 'skipped' as const, reason: leftOut },
+        }
       : // A throttled device is due only when its turn comes.
         { bulk: plan.bulk, dueAt, ttlSeconds: throttlePerMinute ? undefined : plan.ttlSeconds };
     for (let start = 0; start < seqs.length; start += size) {
@@ -59,10 +63,11 @@ export const countReachable = (groups: MemberGroup[]) =>
 /** Inserts those of the `NewChunk`s in `json` that belong to the notifications `ids`. */
 export const insertChunksSql = (json: Prisma.Sql, ids: Prisma.Sql) => Prisma.sql`
   INSERT INTO chunks (id, notification_id, app_id, lane, provider, bulk, device_seqs, first_seq, last_seq, size,
-    attempt, due_at, expires_at, outcome, finished_at)
+    attempt, due_at, expires_at, state, outcome_status, outcome_reason, finished_at)
   SELECT id, "notificationId", "appId", lane, provider, bulk, seqs, seqs[1], seqs[cardinality(seqs)], cardinality(seqs),
-    1, due, due + "ttlSeconds" * interval '1 s', outcome, CASE WHEN outcome IS NOT NULL THEN now() END
+    1, due, due + "ttlSeconds" * interval '1 s', CASE WHEN outcome IS NULL THEN 'queued' ELSE 'finished' END,
+    outcome ->> 'status', outcome ->> 'reason', CASE WHEN outcome IS NOT NULL THEN now() END
   FROM json_to_recordset(${json}) AS chunk (id uuid, "notificationId" uuid, "appId" uuid, lane text, provider text,
-      bulk boolean, seqs bigint[], "dueAt" timestamptz, "ttlSeconds" int, outcome text),
+      bulk boolean, seqs bigint[], "dueAt" timestamptz, "ttlSeconds" int, outcome json),
     coalesce("dueAt", date_trunc('milliseconds', now())) AS due
   WHERE "notificationId" IN (${ids})`;

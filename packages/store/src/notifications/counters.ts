@@ -1,29 +1,31 @@
 import { Prisma } from '../generated/client.ts';
+import { appendRollupsSql, sumOfSql } from './rollups.ts';
 
 /**
- * Two steps of a WITH query that add the rows of the step `changes` to their notifications' counters.
- * A row is (notification_id, counter, breakdown_key, amount); with no amount it only locks the
- * notification. The step `counted` returns the notifications as they are afterwards.
+ * Steps of a WITH query that count the final outcomes in the step `changes` (see `appendRollupsSql`). Their totals
+ * also go on the notification's row, whose lock lets exactly one writer see it complete. The step `counted`
+ * returns the notifications as they are afterwards.
+ *
+ * The rows are locked in the order of their ids, or two writers could deadlock.
+ * The UPDATE fires the triggers `complete` and `report` on notifications.
  */
-export const addToCountersSql = (() => {
-  const total = (counter: string) =>
-    `coalesce(sum(amount) FILTER (WHERE counter = '${counter}'), 0) AS ${counter}`;
-  const counters = ['successful', 'failed', 'errored', 'skipped', 'received', 'clicked'];
-  // The rows are locked in order first, or two writers could deadlock.
-  return Prisma.raw(`
-    sums AS (
-      SELECT notification_id, ${counters.map(total).join(', ')},
-        coalesce(jsonb_object_agg(breakdown_key, amount) FILTER (WHERE amount > 0), '{}') AS breakdown
-      FROM (
-        SELECT notification_id, counter, breakdown_key, sum(amount) AS amount FROM changes GROUP BY 1, 2, 3
-      ) merged GROUP BY notification_id
-    ), counted AS (
-      UPDATE notifications n SET ${counters.map((counter) => `${counter} = n.${counter} + sums.${counter}`).join(', ')},
-        recipients = n.recipients - sums.skipped, breakdown = add_counts(n.breakdown, sums.breakdown), updated_at = now()
-      FROM sums
-      WHERE n.id = sums.notification_id AND n.id = ANY (ARRAY(
-        SELECT id FROM notifications WHERE id = ANY (ARRAY(SELECT notification_id FROM sums)) ORDER BY id FOR NO KEY UPDATE
-      ))
-      RETURNING n.id, n.app_id, n.request_id, n.send_after, n.canceled_at, n.completed_at
-    )`);
-})();
+export const countOutcomesSql = Prisma.sql`
+  ${appendRollupsSql}, totals AS (
+    SELECT notification_id, ${sumOfSql('successful')} AS successful, ${sumOfSql('failed')} AS failed,
+      ${sumOfSql('errored')} AS errored, ${sumOfSql('skipped')} AS skipped
+    FROM changes
+    GROUP BY notification_id
+  ), counted AS (
+    UPDATE notifications n
+    SET successful = n.successful + totals.successful, failed = n.failed + totals.failed,
+      errored = n.errored + totals.errored, skipped = n.skipped + totals.skipped,
+      recipients = n.recipients - totals.skipped, updated_at = now()
+    FROM totals
+    WHERE n.id = totals.notification_id AND n.id = ANY (ARRAY(
+      SELECT id FROM notifications
+      WHERE id = ANY (ARRAY(SELECT notification_id FROM totals))
+      ORDER BY id
+      FOR NO KEY UPDATE
+    ))
+    RETURNING n.id, n.app_id, n.request_id, n.canceled_at, n.completed_at
+  )`;

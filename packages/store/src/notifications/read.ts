@@ -1,27 +1,52 @@
 import type { Content, Lane, Target } from '@pushmesh/contracts';
 import { readTotalsOf } from '../apps/ledgers.ts';
 import { countAhead } from '../db/count-ahead.ts';
-import type { Queryable } from '../db/database.ts';
+import { asArray, type Queryable } from '../db/database.ts';
 import { Prisma, type Notification as NotificationRow } from '../generated/client.ts';
+import { isReceiptSql, readRollupsSql, type Rollup } from './rollups.ts';
 
-const omit = { audience: true, nextTurnAt: true } as const;
+const { raw, sql } = Prisma;
+
+/** `audience` can be large, and `updatedAt` is read together with the receipts. */
+const unreadFields = ['audience', 'nextTurnAt', 'updatedAt'] as const;
 
 export interface Notification extends Omit<
   NotificationRow,
-  keyof typeof omit | 'content' | 'target' | 'breakdown' | 'lane'
+  (typeof unreadFields)[number] | 'content' | 'target' | 'lane'
 > {
   lane: Lane;
   content: Content;
   target: Target;
-  breakdown: Record<string, number>;
+  /** The last change of its row, or its last receipt. */
+  updatedAt: Date;
+  rollups: Rollup[];
 }
 
+const columns = raw(
+  Object.keys(Prisma.NotificationScalarFieldEnum)
+    .filter((field) => !unreadFields.some((unread) => unread === field))
+    .map((field) => `n.${field.replace(/[A-Z]/g, '_$&').toLowerCase()} AS "${field}"`)
+    .join(', '),
+);
+
+/** When the notification `n` last changed. */
+const changedAtSql = sql`greatest(n.updated_at, (
+  SELECT counted_at FROM notification_rollups
+  WHERE notification_id = n.id AND ${isReceiptSql}
+  ORDER BY counted_at DESC
+  LIMIT 1
+))`;
+
+/** One statement, so that a list's order, its rows and their rollups are all of the same moment. */
+const findInOrder = (db: Queryable, ids: Prisma.Sql) => db.$queryRaw<Notification[]>`
+  SELECT ${columns}, ${changedAtSql} AS "updatedAt", (${readRollupsSql(sql`n.id`)}) AS rollups
+  FROM unnest(${ids}) WITH ORDINALITY AS wanted (id, position)
+  JOIN notifications n USING (id)
+  ORDER BY position`;
+
 /** In the order of `ids`, without those that do not exist. */
-export async function findNotificationsById(db: Queryable, ids: string[]): Promise<Notification[]> {
-  const rows = (await db.notification.findMany({ where: { id: { in: ids } }, omit })) as Notification[];
-  const byId = new Map(rows.map((row) => [row.id, row]));
-  return ids.flatMap((id) => byId.get(id) ?? []);
-}
+export const findNotificationsById = (db: Queryable, ids: string[]): Promise<Notification[]> =>
+  findInOrder(db, asArray(ids, 'uuid'));
 
 export async function findNotification(
   db: Queryable,
@@ -31,14 +56,50 @@ export async function findNotification(
   return (await findNotificationsById(db, [id])).find((notification) => notification.appId === appId);
 }
 
-async function findWhere(db: Queryable, appId: string, rest: Prisma.Sql): Promise<Notification[]> {
-  const rows = await db.$queryRaw<
-    { id: string }[]
-  >`SELECT id FROM notifications WHERE app_id = ${appId}::uuid AND ${rest}`;
-  return findNotificationsById(
+const findNewest = (db: Queryable, appId: string, createdWithin: Prisma.Sql, limit: number, offset = 0) =>
+  findInOrder(
     db,
-    rows.map(({ id }) => id),
+    sql`ARRAY(
+      SELECT id FROM notifications
+      WHERE app_id = ${appId}::uuid AND ${createdWithin}
+      ORDER BY created_at DESC, id DESC
+      LIMIT ${limit} OFFSET ${offset}
+    )`,
   );
+
+export const findNotificationsBetween = (db: Queryable, appId: string, from: Date, to: Date, limit: number) =>
+  findNewest(db, appId, sql`created_at >= ${from} AND created_at < ${to}`, limit);
+
+/**
+ * A notification changes with its row and with each receipt. Both kinds of change are read in order from their
+ * indexes, and the notification is listed at its last one.
+ */
+async function findChanged(db: Queryable, appId: string, since: Date, limit: number, offset: number) {
+  const rowChanges = sql`
+    SELECT updated_at AS at, id FROM notifications
+    WHERE app_id = ${appId}::uuid AND updated_at >= ${since}
+    ORDER BY at, id`;
+  const receipts = sql`
+    SELECT counted_at AS at, notification_id AS id FROM notification_rollups
+    WHERE app_id = ${appId}::uuid AND ${isReceiptSql} AND counted_at >= ${since}
+    ORDER BY at, id`;
+  // OFFSET 0 merges the changes before they are filtered. Otherwise a kind of change that is never the last
+  // would be read to its end for each page.
+  const lastOf = (changes: Prisma.Sql, condition = sql`true`) => sql`
+    SELECT DISTINCT at, id
+    FROM (${changes} OFFSET 0) change
+    WHERE at = (SELECT ${changedAtSql} FROM notifications n WHERE n.id = change.id AND ${condition})
+    ORDER BY at, id`;
+
+  const page = sql`
+    ${lastOf(sql`(${rowChanges}) UNION ALL (${receipts}) ORDER BY at, id`)}
+    LIMIT ${limit} OFFSET ${offset}`;
+  // Counting needs no order, so only those whose row has not changed cost a lookup.
+  const all = sql`((${rowChanges}) UNION ALL (${lastOf(receipts, sql`n.updated_at < ${since}`)})) changed`;
+  return {
+    notifications: await findInOrder(db, sql`ARRAY(SELECT id FROM (${page}) page)`),
+    total: await countAhead(db, all, offset),
+  };
 }
 
 export async function findNotifications(
@@ -46,20 +107,10 @@ export async function findNotifications(
   appId: string,
   { limit, offset, updatedSince }: { limit: number; offset: number; updatedSince?: Date },
 ) {
-  const order = updatedSince
-    ? Prisma.sql`updated_at >= ${updatedSince} ORDER BY updated_at, id`
-    : Prisma.sql`created_at > '-infinity' ORDER BY created_at DESC, id DESC`;
+  if (updatedSince) return findChanged(db, appId, updatedSince, limit, offset);
   return {
-    notifications: await findWhere(db, appId, Prisma.sql`${order} LIMIT ${limit} OFFSET ${offset}`),
-    total: updatedSince
-      ? await countAhead(db, Prisma.sql`notifications WHERE app_id = ${appId}::uuid AND ${order}`, offset)
-      : (await readTotalsOf(db, appId)).notifications,
+    // The condition always holds. It is the predicate of the index by creation time.
+    notifications: await findNewest(db, appId, sql`created_at > '-infinity'`, limit, offset),
+    total: (await readTotalsOf(db, appId)).notifications,
   };
 }
-
-export const findNotificationsBetween = (db: Queryable, appId: string, from: Date, to: Date, limit: number) =>
-  findWhere(
-    db,
-    appId,
-    Prisma.sql`created_at >= ${from} AND created_at < ${to} ORDER BY created_at DESC, id DESC LIMIT ${limit}`,
-  );

@@ -1,15 +1,10 @@
-import {
-  platformNames,
-  unixSeconds,
-  type DeviceType,
-  type NotificationView,
-  type PlatformStats,
-} from '@pushmesh/contracts';
+import { platformNames, unixSeconds, type NotificationView, type PlatformStats } from '@pushmesh/contracts';
 import type { Notification } from './read.ts';
+import type { Rollup } from './rollups.ts';
 
 /** A notification as the API and the webhooks show it. */
 export function notificationView(notification: Notification): NotificationView {
-  const { successful, failed, errored, skipped, completedAt, localTimeSeconds } = notification;
+  const { successful, failed, errored, skipped, completedAt, localTimeSeconds, rollups } = notification;
   // Until the whole audience has been read, the estimate is the better figure.
   const recipients =
     notification.planCursor === null
@@ -30,8 +25,8 @@ export function notificationView(notification: Notification): NotificationView {
     failed,
     errored,
     skipped,
-    received: notification.received,
-    converted: notification.clicked,
+    received: totalOf(rollups, 'received'),
+    converted: totalOf(rollups, 'clicked'),
     remaining: recipients - successful - failed - errored,
     canceled: notification.canceledAt !== null,
     queued_at: unixSeconds(notification.createdAt),
@@ -43,7 +38,8 @@ export function notificationView(notification: Notification): NotificationView {
     delivery_time_of_day:
       localTimeSeconds === null ? null : new Date(localTimeSeconds * 1000).toISOString().slice(11, 19),
     throttle_rate_per_minute: notification.throttlePerMinute,
-    ...readBreakdown(notification.breakdown),
+    platform_delivery_stats: byPlatform(rollups),
+    reasons: byReason(rollups),
   };
 }
 
@@ -53,29 +49,28 @@ function statusOf({ canceledAt, completedAt, startedAt, sendAfter, createdAt }: 
   return !startedAt && sendAfter > createdAt ? 'scheduled' : 'sending';
 }
 
-function readBreakdown(breakdown: Record<string, number>) {
+const totalOf = (rollups: Rollup[], status: Rollup['status']) =>
+  rollups.reduce((sum, rollup) => sum + (rollup.status === status ? rollup.count : 0), 0);
+
+function byPlatform(rollups: Rollup[]) {
   const platforms: Record<string, PlatformStats> = {};
-  const reasons = new Map<string, NotificationView['reasons'][number]>();
-  for (const [key, count] of Object.entries(breakdown)) {
-    const [deviceType, ...outcome] = key.split(':');
-    const { status, reason } = readOutcome(outcome.join(':'));
-    if (reason) {
-      const before = reasons.get(status + reason)?.count ?? 0;
-      reasons.set(status + reason, { status, reason, count: before + count });
-    }
-    if (status === 'skipped') continue;
-    const platform = platformNames[Number(deviceType) as DeviceType];
+  for (const { device_type: deviceType, status, count } of rollups) {
+    if (status === 'skipped' || deviceType === null) continue;
+    const platform = platformNames[deviceType];
     platforms[platform] ??= { successful: 0, failed: 0, errored: 0, received: 0, converted: 0 };
-    platforms[platform][status === 'clicked' ? 'converted' : (status as keyof PlatformStats)] += count;
+    platforms[platform][status === 'clicked' ? 'converted' : status] += count;
   }
-  return {
-    platform_delivery_stats: platforms,
-    reasons: [...reasons.values()].sort((a, b) => b.count - a.count),
-  };
+  return platforms;
 }
 
-/** Reads "<status>[:<reason>]", the form in which outcomes are stored. */
-export function readOutcome(outcome: string): { status: string; reason: string | null } {
-  const [status = '', ...reason] = outcome.split(':');
-  return { status, reason: reason.join(':') || null };
+/** The commonest first. */
+function byReason(rollups: Rollup[]) {
+  const reasons: NotificationView['reasons'] = [];
+  for (const { status, reason, count } of rollups) {
+    if (!reason) continue;
+    const same = reasons.find((entry) => entry.status === status && entry.reason === reason);
+    if (same) same.count += count;
+    else reasons.push({ status, reason, count });
+  }
+  return reasons.sort((a, b) => b.count - a.count);
 }

@@ -1,4 +1,4 @@
-import { findDueWork } from '../chunks/claim.ts';
+import { findDueWork } from '../chunks/due.ts';
 import type { Database } from '../db/database.ts';
 
 /** What `pushmesh doctor` wants to know. It changes nothing. */

@@ -12,8 +12,8 @@ export const readBacklog = (db: Queryable, appId: string) => db.$queryRaw<LaneBa
   SELECT lane, coalesce(sum(waiting), 0)::float8 AS waiting, coalesce(sum(held), 0)::float8 AS held,
     coalesce(sum(scheduled), 0)::float8 AS scheduled
   FROM unnest(${[...lanes]}::text[]) WITH ORDINALITY AS lanes (lane, position) LEFT JOIN (
-    SELECT lane, size AS waiting, CASE WHEN held THEN size END AS held, 0 AS scheduled
-    FROM chunks WHERE app_id = ${appId}::uuid AND finished_at IS NULL
+    SELECT lane, size AS waiting, CASE WHEN state = 'held' THEN size END AS held, 0 AS scheduled
+    FROM chunks WHERE app_id = ${appId}::uuid AND state <> 'finished'
     UNION ALL
     SELECT lane, greatest(estimate - recipients - skipped, 0), 0, 0
     FROM notifications WHERE app_id = ${appId}::uuid AND plan_cursor >= 0 AND send_after <= now()

@@ -61,7 +61,7 @@ const scrubAudiences = (db: Queryable, appId: string, userId: string, deviceIds:
   unfinished AS (
     SELECT id, audience::text FROM notifications WHERE plan_cursor >= 0 AND app_id = ${appId}::uuid
     UNION ALL SELECT id, audience::text FROM notifications
-    WHERE id = ANY (ARRAY(SELECT DISTINCT notification_id FROM chunks WHERE finished_at IS NULL AND app_id = ${appId}::uuid))
+    WHERE id = ANY (ARRAY(SELECT DISTINCT notification_id FROM chunks WHERE state <> 'finished' AND app_id = ${appId}::uuid))
   ), naming AS (
     SELECT id, ids FROM notifications JOIN erased ON kind = audience ->> 'kind'
     WHERE (audience -> 'ids')::jsonb ?| ids AND id = ANY (ARRAY(

@@ -1,0 +1,33 @@
+import { Prisma } from '../generated/client.ts';
+
+/** A chunk's life. docs/database.md has the diagram. */
+export type ChunkState =
+  /** It waits for `due_at`. */
+  | 'queued'
+  /** It waits for a failing credential: until `due_at`, or until the credential is replaced. */
+  | 'held'
+  /** A dispatcher works on it, until `lease_expires_at`. */
+  | 'leased'
+  /** Each member has an outcome. */
+  | 'finished';
+
+/** The statuses that end a delivery. */
+export type FinalStatus = 'successful' | 'failed' | 'errored' | 'skipped';
+
+/** The statuses that pass a delivery on to a follow-up chunk. */
+export type InterimStatus = 'retry' | 'deferred' | 'rerouted' | 'in_flight';
+
+/** What became of a device in one chunk. */
+export interface DeliveryOutcome {
+  status: FinalStatus | InterimStatus;
+  reason: string | null;
+}
+
+/** The predicate of the indexes of open chunks. */
+export const isOpenSql = Prisma.sql`state <> 'finished'`;
+
+/** Open, and in no dispatcher's hands. */
+export const isWaitingSql = Prisma.sql`state IN ('queued', 'held')`;
+
+/** When an open chunk may next be claimed. The indexes of open chunks are sorted by this very expression. */
+export const claimableAtSql = Prisma.sql`coalesce(lease_expires_at, due_at)`;
