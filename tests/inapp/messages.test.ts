@@ -52,7 +52,7 @@ test('a bad message is refused by name, and nothing changes', async () => {
     [{ included_segments: [] }, 'either included_segments or filters'],
     [{ filters: vip }, 'either included_segments or filters'],
     [{ included_segments: ['Nobody'] }, 'no segment "Nobody"'],
-    [{ included_segments: null, filters: vip, excluded_segments: ['All'] }, 'excluded_segments'],
+    [{ excluded_segments: ['Nobody'] }, 'excluded_segments: there is no segment'],
     [{ exclude_segments: ['All'] }, 'exclude_segments'],
     [{ html: '<b>Hi</b>' }, 'html'],
     [{ contents: { en: '' } }, 'contents'],

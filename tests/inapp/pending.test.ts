@@ -61,7 +61,7 @@ test("an unknown device, or another app's, is a 404", async () => {
 
 test('audiences are those of sends, and also take in devices that refuse pushes', async () => {
   const app = await createApp();
-  const { body: segment } = await app.post(`/apps/${app.id}/segments`, { name: 'VIP', filters: vip });
+  await app.post(`/apps/${app.id}/segments`, { name: 'VIP', filters: vip });
   const audiences = {
     all: {},
     android: { isAndroid: true },
@@ -71,15 +71,12 @@ test('audiences are those of sends, and also take in devices that refuse pushes'
     subscribed: { included_segments: ['Subscribed Users'] },
     muted: { excluded_segments: ['Subscribed Users'] },
   };
-  const made = {};
   for (const [en, audience] of Object.entries(audiences)) {
-    made[en] = await addMessage(app, { contents: { en }, ...audience });
+    await addMessage(app, { contents: { en }, ...audience });
   }
   const plain = await addDevice(app, { platform: 'android' });
   const mutedVip = await addDevice(app, {}, { tags: { plan: 'vip' }, notification_types: 0 });
 
-  await app.delete(`/apps/${app.id}/segments/${segment.id}`);
-  expect((await app.patch(`/inapp/messages/${made.segment.id}`, { name: 'Kept' })).status).toBe(200);
   expect(await pendingTexts(app, plain)).toEqual(['all', 'android', 'plain', 'subscribed']);
   expect(await pendingTexts(app, mutedVip)).toEqual(['all', 'filter', 'muted', 'segment']);
 });

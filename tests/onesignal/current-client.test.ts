@@ -114,7 +114,7 @@ test('a user may be created first, and given a subscription afterwards', async (
   ]);
 });
 
-test('segments: create, list, send to and delete', async () => {
+test('segments: create, list, read, change, send to and delete', async () => {
   const { app, client, pushesOf } = await connect();
   const old = await addDevice(app, {}, { last_active: 1_600_000_000 });
   await addDevice(app);
@@ -131,6 +131,26 @@ test('segments: create, list, send to and delete', async () => {
   });
   for (const target of [{ included_segments: ['Lapsed'] }, { filters }])
     expect(await pushesOf({ contents: { en: 'Hi' }, ...target })).toMatchObject([{ playerId: old.id }]);
+
+  expect(await client.getSegment(app.id, id)).toEqual({ subscriber_count: 1 });
+  const nobody = [{ field: 'tag', key: 'never', relation: 'exists' }];
+  const change = { name: 'Gone', description: 'Nobody', filters: nobody };
+  expect(await client.updateSegment(app.id, id, change)).toEqual({ success: true, id });
+  await client.updateSegment(app.id, id, { name: 'Renamed' });
+  expect(await client.getSegment(app.id, id, true)).toEqual({
+    subscriber_count: 0,
+    payload: {
+      ...change,
+      id,
+      name: 'Renamed',
+      source: 'custom',
+      created_at: expect.closeTo(Date.now() / 1000, -3),
+    },
+  });
+  await client.updateSegment(app.id, id, { name: 'Renamed', description: '' });
+  expect((await client.getSegment(app.id, id, true)).payload.description).toBeNull();
+  await expect(client.updateSegment(app.id, id, { name: 'All' })).rejects.toMatchObject({ code: 400 });
+
   expect(await client.deleteSegment(app.id, id)).toMatchObject({ success: true });
   expect((await client.getSegments(app.id)).segments).toEqual([]);
 });

@@ -9,13 +9,13 @@ import {
   runService,
   startMonitor,
 } from '@pushmesh/runtime';
+import { planDueNotifications } from '@pushmesh/sending';
 import { createAppCache } from '@pushmesh/store/apps';
 import { findDueWork } from '@pushmesh/store/chunks';
 import { openStore, pingDatabase } from '@pushmesh/store/db';
-import type { Context } from './context.ts';
+import { requireApp, type Context } from './context.ts';
 import { startHousekeeping } from './housekeeping.ts';
 import { reportLag } from './metrics.ts';
-import { planNotifications } from './planning/plan.ts';
 import { createSender } from './sending/sender.ts';
 import { dispatcherSettings } from './settings.ts';
 
@@ -40,7 +40,9 @@ await runService(async () => {
   const pumps = createPumps<LaneJob>({
     keyOf: laneJobKey,
     async pump(job, stopping) {
-      await (job.kind === 'send' ? sender.pump(job, stopping) : planNotifications(context, job, stopping));
+      await (job.kind === 'send'
+        ? sender.pump(job, stopping)
+        : planDueNotifications(context, await requireApp(context, job.appId), job.lane, stopping));
     },
     onError: (err, job) => log.warn({ err, job }, 'work put off'),
   });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { quotaOf } from '@pushmesh/providers';
-import { nextLocalTime } from '../src/planning/local-time.ts';
+import { nextLocalTime } from '../../../packages/sending/src/local-time.ts';
 import { newHealth, observe, summarizeHealth } from '../src/sending/health.ts';
 import { judge } from '../src/sending/judge.ts';
 import { book } from '../src/sending/pacing.ts';

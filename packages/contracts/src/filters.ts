@@ -87,5 +87,8 @@ export const filters = z
     return rule;
   });
 
+/** Filters as an answer shows them. */
+export const filterEntries = z.array(z.looseObject({}) as z.ZodType<FilterEntry>);
+
 export const toFilterEntries = (rule: Rule): FilterEntry[] =>
   rule.flatMap((group, index): FilterEntry[] => (index === 0 ? group : [{ operator: 'OR' }, ...group]));

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { idParams, integer, name, pageFields, pageQuery, text, time, uuid } from './fields.ts';
-import { filters, type FilterEntry } from './filters.ts';
+import { filterEntries, filters } from './filters.ts';
 import { localized } from './languages.ts';
 import { appKey, defineRoute, deviceOrKey, successBody } from './route.ts';
+import type { SegmentRefs } from './segments.ts';
 
 export const inAppLayouts = ['banner', 'modal'] as const;
 export const inAppStatuses = ['scheduled', 'active', 'paused', 'ended'] as const;
@@ -38,7 +39,7 @@ const targetFields = z.object({
   isAndroid: z.boolean().nullable(),
   isAnyWeb: z.boolean().nullable(),
 });
-export type InAppTarget = z.output<typeof targetFields>;
+export type InAppTarget = Omit<z.output<typeof targetFields>, keyof SegmentRefs> & SegmentRefs;
 
 // Strict, since a misspelt `ends_at` or `excluded_segments` would show the message to the wrong people.
 const inAppFields = z
@@ -78,7 +79,7 @@ const inAppView = z.object({
   image_url: z.string().nullable(),
   buttons: z.array(z.object({ id: z.string(), text: texts, url: z.string().nullish() })),
   ...targetFields.shape,
-  filters: z.array(z.looseObject({}) as z.ZodType<FilterEntry>).nullable(),
+  filters: filterEntries.nullable(),
   starts_at: z.string().nullable(),
   ...displayRules,
   counts: z.object({

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { Content } from './content.ts';
 import { idParams, pageFields, pageQuery, time, uuid } from './fields.ts';
-import type { FilterEntry } from './filters.ts';
+import { filterEntries } from './filters.ts';
 import { lanes } from './platforms.ts';
 import { appKey, defineRoute, successBody } from './route.ts';
+import type { SegmentRefs } from './segments.ts';
 
 const platformStats = z.object({
   successful: z.number(),
@@ -19,10 +20,13 @@ const target = z.object({
   target: z.enum(['player_ids', 'external_user_ids', 'segments', 'filters']),
   included_segments: z.array(z.string()).optional(),
   excluded_segments: z.array(z.string()).optional(),
-  filters: z.array(z.looseObject({}) as z.ZodType<FilterEntry>).optional(),
+  filters: filterEntries.optional(),
+  only_if: filterEntries.optional(),
   template_id: z.string().optional(),
 });
-export type Target = z.infer<typeof target>;
+
+/** Whom the caller asked for, as it is stored. The `Audience` is what that comes to. */
+export type Target = Omit<z.infer<typeof target>, keyof SegmentRefs> & SegmentRefs;
 
 const notificationView = z.looseObject({
   ...platformStats.shape,

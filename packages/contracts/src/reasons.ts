@@ -1,5 +1,7 @@
 const explanations: Record<string, string> = {
   not_in_audience: 'The device was not in the audience when the send started.',
+  excluded_segment: 'The device was in one of the excluded segments.',
+  only_if: 'The device did not match the filters of only_if.',
   opted_out: 'The device had turned notifications off.',
   dead_token: 'The provider had already declared its token dead.',
   capped: "The device had reached the app's frequency cap.",

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { appParams, name, pageFields, pageQuery, uuid } from './fields.ts';
-import { everyone, filters, type FilterEntry, type Rule } from './filters.ts';
+import { appParams, name, pageFields, pageQuery, text, uuid } from './fields.ts';
+import { everyone, filterEntries, filters, type Rule } from './filters.ts';
 import { appKey, defineRoute, successBody } from './route.ts';
 
 const seenThisWeek = { field: 'last_session', relation: '<', hours_ago: '168' } as const;
@@ -20,13 +20,42 @@ export const builtInSegments = new Map<string, Rule>([
   ]),
 ]);
 
+/** How a send or a message refers to a segment. A built-in one has only its name. */
+export type SegmentRef = {
+  /** The name that it had when it was chosen. It is shown once the segment is gone. */
+  name: string;
+  id?: string;
+  /** Left by the upgrade, in place of a segment that had already been deleted. */
+  copiedRule?: Rule;
+};
+
+export type SegmentRefs = {
+  included_segments?: SegmentRef[];
+  excluded_segments?: SegmentRef[];
+};
+
+/** In a send's included segments together, in its excluded ones, and in all of an app's live messages. */
+export const MAX_CONDITIONS = 2000;
+
+export const MAX_LISTED_USES = 100;
+
+const segmentUse = z.object({
+  kind: z.enum(['notification', 'in_app_message']),
+  id: z.string(),
+  name: z.string().nullable(),
+});
+export type SegmentUse = z.infer<typeof segmentUse>;
+
+const description = text(255);
+const segmentParams = appParams.extend({ id: uuid });
+
 export const createSegment = defineRoute({
   method: 'post',
   path: '/apps/:app_id/segments',
   summary: 'Create a segment: filters saved under a name',
   access: appKey('segments:write'),
   params: appParams,
-  body: z.object({ id: uuid.nullish(), name, filters }),
+  body: z.object({ id: uuid.nullish(), name, description: description.nullish(), filters }),
   status: 201,
   response: successBody.extend({ id: z.string() }),
 });
@@ -45,7 +74,8 @@ export const listSegments = defineRoute({
         id: z.string(),
         app_id: z.string(),
         name: z.string(),
-        filters: z.array(z.looseObject({}) as z.ZodType<FilterEntry>),
+        description: z.string().nullable(),
+        filters: filterEntries,
         created_at: z.string(),
         updated_at: z.string(),
         read_only: z.boolean(),
@@ -55,11 +85,53 @@ export const listSegments = defineRoute({
   }),
 });
 
+export const getSegment = defineRoute({
+  method: 'get',
+  path: '/apps/:app_id/segments/:id',
+  summary: "Count a segment's subscribed devices, and list what uses it",
+  access: appKey('segments:read'),
+  params: segmentParams,
+  query: z.object({
+    'include-segment-detail': z.union([z.boolean(), z.stringbool()], 'must be true or false').optional(),
+  }),
+  response: z.object({
+    subscriber_count: z.number(),
+    used_by: z.array(segmentUse).describe(`The oldest ${MAX_LISTED_USES}.`),
+    payload: z
+      .object({
+        id: z.string(),
+        name: z.string(),
+        description: z.string().nullable(),
+        created_at: z.number(),
+        source: z.literal('custom'),
+        filters: filterEntries,
+      })
+      .optional(),
+  }),
+});
+
+export const updateSegment = defineRoute({
+  method: 'patch',
+  path: '/apps/:app_id/segments/:id',
+  summary: 'Change a segment. Scheduled sends and in-app messages that use it follow.',
+  access: appKey('segments:write'),
+  params: segmentParams,
+  // Strict, since a misspelt `filters` would leave the old rule in force.
+  body: z.strictObject({
+    app_id: uuid.nullish(),
+    name: name.nullish(),
+    description: description.nullish(),
+    filters: filters.nullish(),
+  }),
+  response: successBody.extend({ id: z.string() }),
+  repeat: 'safe',
+});
+
 export const deleteSegment = defineRoute({
   method: 'delete',
   path: '/apps/:app_id/segments/:id',
-  summary: 'Delete a segment. Sends already accepted keep their audience.',
+  summary: 'Delete a segment. It is a 409 while a scheduled send or an in-app message uses it.',
   access: appKey('segments:write'),
-  params: appParams.extend({ id: uuid }),
+  params: segmentParams,
   response: successBody,
 });

@@ -24,6 +24,7 @@ export const decidingFields = {
   included_segments: segmentNames,
   excluded_segments: segmentNames,
   filters,
+  only_if: filters,
   target_channel: pushChannel,
   channel_for_external_user_ids: pushChannel,
   isIos: z.boolean(),
@@ -61,11 +62,9 @@ export const sendFields = z
   .partial();
 export type SendFields = z.output<typeof sendFields>;
 
-/** Who a notification is for, with segments already resolved. */
-export type Audience = { deviceTypes?: DeviceType[] } & (
-  | { kind: 'devices'; ids: string[] }
-  | { kind: 'users'; ids: string[] }
-  | { kind: 'rule'; include: Rule; exclude: Rule }
+/** Who a notification is for, with its segments turned into rules. */
+export type Audience = { exclude?: Rule; onlyIf?: Rule; deviceTypes?: DeviceType[] } & (
+  { kind: 'devices'; ids: string[] } | { kind: 'users'; ids: string[] } | { kind: 'rule'; include: Rule }
 );
 
 const sendAnswer = z.object({

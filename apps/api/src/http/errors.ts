@@ -3,6 +3,7 @@ import { STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { MAX_BODY_BYTES, type ErrorBody } from '@pushmesh/contracts';
 import type { Logger } from '@pushmesh/runtime';
+import { Refusal } from '@pushmesh/sending';
 import { isTransient } from '@pushmesh/store/db';
 import type { ErrorRequestHandler } from 'express';
 import { refusals } from '../metrics.ts';
@@ -44,6 +45,7 @@ export const notFound = (what: string) =>
 
 function toApiError(error: unknown): ApiError | undefined {
   if (error instanceof ApiError) return error;
+  if (error instanceof Refusal) return new ApiError(400, error.code, error.message, error.hint, error.field);
   // Express and its body parser mark what is the caller's fault.
   const { status = 500, type, message } = error as Error & { status?: number; type?: string };
   if (type === 'entity.too.large') {

@@ -1,37 +1,41 @@
-import type { InAppTarget } from '@pushmesh/contracts';
-import type { RuleAudience } from '@pushmesh/store/audiences';
+import { MAX_CONDITIONS, type InAppTarget } from '@pushmesh/contracts';
+import { readPlatforms, rulesOf } from '@pushmesh/sending';
+import { countConditions } from '@pushmesh/store/audiences';
 import type { Queryable } from '@pushmesh/store/db';
-import type { InAppAudience } from '@pushmesh/store/inapp';
-import { ApiError } from '../http/errors.ts';
-import { readAudience, readTargetKind } from '../notifications/target.ts';
+import { findLiveInAppMessages, type InAppAudience, type LiveInAppMessage } from '@pushmesh/store/inapp';
+import { loadSegments, type PresentSegment, type PresentSegments } from '@pushmesh/store/segments';
 
 /** For a push this is everyone. Here it is only those whom a push can reach. */
-const SUBSCRIBED = 'Subscribed Users';
+const isSubscribedUsers = ({ name }: PresentSegment) => name === 'Subscribed Users';
 
-const others = (names: string[] | null) => names?.filter((name) => name !== SUBSCRIBED);
+const others = (segments?: PresentSegment[]) => segments?.filter((segment) => !isSubscribedUsers(segment));
 
-export async function readInAppAudience(
-  db: Queryable,
-  appId: string,
-  target: InAppTarget,
-): Promise<InAppAudience> {
-  const given = Object.fromEntries(Object.entries(target).filter(([, value]) => value !== null));
-  if (!target.included_segments === !target.filters) {
-    throw new ApiError(
-      400,
-      target.filters ? 'ambiguous_target' : 'missing_target',
-      'A message needs either included_segments or filters',
-      'Give one and set the other to null. For everyone, use included_segments: ["All"].',
-    );
-  }
-  const audience = await readAudience(db, appId, readTargetKind(given), {
-    ...given,
-    included_segments: others(target.included_segments),
-    excluded_segments: others(target.excluded_segments),
-  });
+export function audienceOf(target: InAppTarget, segments: PresentSegments): InAppAudience {
+  const { included_segments: included, excluded_segments: excluded } = segments;
   return {
-    ...(audience as RuleAudience),
-    includeSubscribed: target.included_segments?.includes(SUBSCRIBED) ?? false,
-    excludeSubscribed: target.excluded_segments?.includes(SUBSCRIBED) ?? false,
+    kind: 'rule',
+    include: target.filters ?? [],
+    deviceTypes: readPlatforms(target),
+    ...rulesOf({ included_segments: others(included), excluded_segments: others(excluded) }),
+    includeSubscribed: included?.some(isSubscribedUsers) ?? false,
+    excludeSubscribed: excluded?.some(isSubscribedUsers) ?? false,
   };
 }
+
+const lacksSegment = ({ included_segments = [], excluded_segments = [] }: PresentSegments) =>
+  [...included_segments, ...excluded_segments].some(({ rule }) => !rule);
+
+/** The app's active and scheduled messages, with the rules that their segments have now. */
+export async function findLiveMessages(db: Queryable, appId: string): Promise<LiveInAppMessage[]> {
+  const messages = await findLiveInAppMessages(db, appId);
+  const segmentsOf = await loadSegments(db, messages);
+  return messages.flatMap((message) => {
+    const segments = segmentsOf(message);
+    // Between the two reads a message can have ended, and its segment have been deleted.
+    return lacksSegment(segments) ? [] : { ...message, audience: audienceOf(message.target, segments) };
+  });
+}
+
+/** Every launch of every device is judged against all of an app's live messages. */
+export const holdTooManyFilters = (live: LiveInAppMessage[]) =>
+  live.reduce((sum, { audience }) => sum + countConditions(audience), 0) > MAX_CONDITIONS;

@@ -2,12 +2,8 @@ import { hash } from 'node:crypto';
 import type { PendingInApp } from '@pushmesh/contracts';
 import { createCache } from '@pushmesh/runtime';
 import { groupCommit, type Database } from '@pushmesh/store/db';
-import {
-  findInAppViewers,
-  findLiveInAppMessages,
-  type InAppMessage,
-  type InAppViewer,
-} from '@pushmesh/store/inapp';
+import { findInAppViewers, type InAppMessage, type InAppViewer } from '@pushmesh/store/inapp';
+import { findLiveMessages } from './audience.ts';
 import { pendingView, statusOf } from './view.ts';
 
 /** What one device may show. The tag is a hash of exactly that. */
@@ -34,7 +30,7 @@ function bundler(active: InAppMessage[]) {
 /** By app, the function that gives a device's bundle. Devices that ask together share one statement. */
 export const createBundleReaders = (db: Database) =>
   createCache(async (appId) => {
-    const live = await findLiveInAppMessages(db, appId);
+    const live = await findLiveMessages(db, appId);
     return groupCommit(async (deviceIds: string[]) => {
       const now = new Date();
       const active = live.filter((message) => statusOf(message, now) === 'active');

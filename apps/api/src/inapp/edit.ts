@@ -1,21 +1,19 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { InAppFields } from '@pushmesh/contracts';
-import type { Database } from '@pushmesh/store/db';
+import { MAX_CONDITIONS, type InAppFields, type InAppTarget, type SegmentRef } from '@pushmesh/contracts';
+import { referToSegments } from '@pushmesh/sending';
+import type { Database, Queryable } from '@pushmesh/store/db';
 import {
   findInAppMessage,
-  findLiveInAppMessages,
-  lockInAppMessages,
   saveInAppMessage,
   type InAppDraft,
-  type InAppMessage,
+  type LiveInAppMessage,
 } from '@pushmesh/store/inapp';
+import { loadSegments, lockSegments, saveSegmentUses, segmentNames } from '@pushmesh/store/segments';
 import { ApiError, invalidField, notFound } from '../http/errors.ts';
-import { MAX_CONDITIONS } from '../notifications/target.ts';
-import { readInAppAudience } from './audience.ts';
-import { fieldsOf } from './view.ts';
+import { audienceOf, findLiveMessages, holdTooManyFilters } from './audience.ts';
+import { fieldsOf, statusOf } from './view.ts';
 
-/** Every launch of every device is judged against all of an app's live messages. */
 const MAX_LIVE_MESSAGES = 100;
 const MAX_CONTENT_BYTES = 128 * 1024;
 
@@ -40,10 +38,8 @@ const defaults: ReturnType<typeof fieldsOf> = {
   min_interval_seconds: 0,
 };
 
-const listOrNull = (list: string[] | null) => (list?.length ? list : null);
-
-function draftOf(fields: typeof defaults): Omit<InAppDraft, 'id' | 'appId' | 'audience'> {
-  const { layout, headings, contents, image_url, buttons, filters, isIos, isAndroid, isAnyWeb } = fields;
+function draftOf(fields: typeof defaults): Omit<InAppDraft, 'id' | 'appId' | 'target'> {
+  const { layout, headings, contents, image_url, buttons } = fields;
   const content = { layout, headings, contents, image_url, buttons };
   if (Buffer.byteLength(JSON.stringify(content)) > MAX_CONTENT_BYTES) {
     throw invalidField('contents', `The text, in all its languages, is over ${MAX_CONTENT_BYTES} bytes`);
@@ -60,20 +56,43 @@ function draftOf(fields: typeof defaults): Omit<InAppDraft, 'id' | 'appId' | 'au
     maxDisplays: fields.max_displays,
     minIntervalSeconds: fields.min_interval_seconds,
     content,
-    target: {
-      included_segments: listOrNull(fields.included_segments),
-      excluded_segments: listOrNull(fields.excluded_segments),
-      filters,
-      isIos,
-      isAndroid,
-      isAnyWeb,
-    },
   };
 }
 
-function checkRoom(live: InAppMessage[]): void {
-  const conditions = live.flatMap(({ audience }) => [...audience.include, ...audience.exclude].flat());
-  if (live.length <= MAX_LIVE_MESSAGES && conditions.length <= MAX_CONDITIONS) return;
+async function readTarget(
+  tx: Queryable,
+  appId: string,
+  fields: typeof defaults,
+  before?: InAppTarget,
+): Promise<InAppTarget> {
+  const { included_segments, excluded_segments, filters, isIos, isAndroid, isAnyWeb } = fields;
+  if (!included_segments?.length === !filters) {
+    throw new ApiError(
+      400,
+      filters ? 'ambiguous_target' : 'missing_target',
+      'A message needs either included_segments or filters',
+      'Give one and set the other to null. For everyone, use included_segments: ["All"].',
+    );
+  }
+
+  async function refer(names: string[] | null, former: SegmentRef[] | undefined) {
+    const refs = await referToSegments(tx, appId, names?.length ? names : undefined);
+    if (!former || !isDeepStrictEqual(segmentNames(refs), segmentNames(former))) return refs;
+    // An unchanged list keeps what it has for a name that no saved segment has.
+    return refs?.map((ref, index) => (ref.id ? ref : (former[index] as SegmentRef)));
+  }
+  return {
+    included_segments: await refer(included_segments, before?.included_segments),
+    excluded_segments: await refer(excluded_segments, before?.excluded_segments),
+    filters,
+    isIos,
+    isAndroid,
+    isAnyWeb,
+  };
+}
+
+function checkRoom(live: LiveInAppMessage[]): void {
+  if (live.length <= MAX_LIVE_MESSAGES && !holdTooManyFilters(live)) return;
   throw new ApiError(
     409,
     'too_many_messages',
@@ -85,16 +104,18 @@ function checkRoom(live: InAppMessage[]): void {
 /** Applies the fields to the message with this id, or else to a new one. */
 export const editMessage = (db: Database, appId: string, given: InAppFields, id?: string) =>
   db.$transaction(async (tx) => {
-    await lockInAppMessages(tx, appId);
+    await lockSegments(tx, appId, 'alone');
     const before = id ? await findInAppMessage(tx, appId, id) : undefined;
-    if (before === null) throw notFound('message');
-    const draft = draftOf({ ...(before ? fieldsOf(before) : defaults), ...given });
-    // A message keeps its audience when a segment is deleted, and can still be edited.
-    const audience =
-      before && isDeepStrictEqual(before.target, draft.target)
-        ? before.audience
-        : await readInAppAudience(tx, appId, draft.target);
-    const saved = await saveInAppMessage(tx, { ...draft, id: id ?? randomUUIDv7(), appId, audience });
-    checkRoom(await findLiveInAppMessages(tx, appId));
+    if (id && !before) throw notFound('message');
+    const fields = { ...(before ? fieldsOf(before) : defaults), ...given };
+    const draft = draftOf(fields);
+    const target = await readTarget(tx, appId, fields, before?.target);
+    const saved = await saveInAppMessage(tx, { ...draft, id: id ?? randomUUIDv7(), appId, target });
+
+    // An ended message may have lost a segment, and can still be edited. Any other audience must be whole.
+    if (!before || statusOf(saved, new Date()) !== 'ended')
+      audienceOf(target, (await loadSegments(tx, [saved]))(saved));
+    await saveSegmentUses(tx, 'in_app_message', saved.id, target);
+    checkRoom(await findLiveMessages(tx, appId));
     return saved;
   });

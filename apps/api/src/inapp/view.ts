@@ -1,5 +1,6 @@
 import { pickLanguage, toFilterEntries, type InAppView, type PendingInApp } from '@pushmesh/contracts';
 import type { InAppMessage } from '@pushmesh/store/inapp';
+import { segmentNames } from '@pushmesh/store/segments';
 
 export function statusOf({ paused, startsAt, endsAt }: InAppMessage, now: Date): InAppView['status'] {
   if (endsAt && endsAt <= now) return 'ended';
@@ -13,6 +14,8 @@ export const fieldsOf = (message: InAppMessage) => ({
   paused: message.paused,
   ...message.content,
   ...message.target,
+  included_segments: segmentNames(message.target.included_segments) ?? null,
+  excluded_segments: segmentNames(message.target.excluded_segments) ?? null,
   starts_at: message.startsAt,
   ends_at: message.endsAt,
   triggers: message.triggers,

@@ -3,24 +3,36 @@ import {
   builtInSegments,
   createSegment,
   deleteSegment,
+  getSegment,
   listSegments,
   toFilterEntries,
+  unixSeconds,
+  updateSegment,
 } from '@pushmesh/contracts';
-import { findSegments, insertSegment, removeSegment } from '@pushmesh/store/segments';
+import { countRecipients } from '@pushmesh/sending';
+import { findSegments, findSegmentUses, insertSegment, lockSegments } from '@pushmesh/store/segments';
 import type { Context } from '../context.ts';
-import { ApiError, notFound } from '../http/errors.ts';
+import { ApiError } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
+import { changeSegment, removeUnusedSegment, requireSegment } from './edit.ts';
 
 export function addSegmentRoutes(router: Router, { db }: Context): void {
-  router(createSegment, async ({ app, body: { id: givenId, name, filters } }) => {
+  router(createSegment, async ({ app, body: { id: givenId, name, description, filters } }) => {
     const id = givenId ?? randomUUIDv7();
-    if (builtInSegments.has(name) || !(await insertSegment(db, { id, appId: app.id, name, rule: filters }))) {
+    const segment = { id, appId: app.id, name, description: description || null, rule: filters };
+    const insert = () =>
+      db.$transaction(async (tx) => {
+        // A rename may have just found this name free.
+        await lockSegments(tx, app.id, 'shared');
+        return insertSegment(tx, segment);
+      });
+    if (builtInSegments.has(name) || !(await insert())) {
       const message = `A segment named "${name}"${givenId ? ', or with this id,' : ''} already exists`;
       throw new ApiError(
         409,
         'segment_exists',
         message,
-        'Choose another, or delete that segment first.',
+        'Choose another, or change that segment with PATCH.',
         'name',
       );
     }
@@ -32,21 +44,44 @@ export function addSegmentRoutes(router: Router, { db }: Context): void {
     return {
       total_count: total,
       ...query,
-      segments: segments.map(({ id, name, rule, createdAt }) => ({
+      segments: segments.map(({ id, name, description, rule, createdAt, updatedAt }) => ({
         id,
         app_id: app.id,
         name,
+        description,
         filters: toFilterEntries(rule),
         created_at: createdAt.toISOString(),
-        updated_at: createdAt.toISOString(),
+        updated_at: updatedAt.toISOString(),
         read_only: false,
         is_active: true,
       })),
     };
   });
 
+  router(getSegment, async ({ app, params, query }) => {
+    const { id, name, description, rule, createdAt } = await requireSegment(db, app.id, params.id);
+    const payload = {
+      id,
+      name,
+      description,
+      created_at: unixSeconds(createdAt),
+      source: 'custom' as const,
+      filters: toFilterEntries(rule),
+    };
+    return {
+      subscriber_count: await countRecipients(db, app.id, { kind: 'rule', include: rule }),
+      used_by: await findSegmentUses(db, id),
+      payload: query['include-segment-detail'] ? payload : undefined,
+    };
+  });
+
+  router(updateSegment, async ({ app, params, body }) => {
+    await changeSegment(db, app.id, params.id, body);
+    return { success: true, id: params.id };
+  });
+
   router(deleteSegment, async ({ app, params }) => {
-    if (!(await removeSegment(db, app.id, params.id))) throw notFound('segment');
+    await removeUnusedSegment(db, app.id, params.id);
     return { success: true };
   });
 }

@@ -7,6 +7,7 @@ import {
   updateTemplate,
   type TemplateView,
 } from '@pushmesh/contracts';
+import { checkContent } from '@pushmesh/sending';
 import {
   findTemplate,
   findTemplates,
@@ -18,7 +19,6 @@ import {
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
-import { checkContent } from '../notifications/content.ts';
 
 function found(template: Template | null | undefined): Template {
   if (!template) throw notFound('template');

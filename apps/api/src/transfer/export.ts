@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { downloadPlayers, everyone, exportPlayers, NEEDS_GUARD, fullPath } from '@pushmesh/contracts';
+import { readRuleByName } from '@pushmesh/sending';
 import { findKeys, type App } from '@pushmesh/store/apps';
 import type { Database } from '@pushmesh/store/db';
 import { walkDevices, type Device } from '@pushmesh/store/devices';
@@ -11,7 +12,6 @@ import type { Context } from '../context.ts';
 import { sameSecret } from '../http/caller.ts';
 import { ApiError } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
-import { readSegments } from '../notifications/target.ts';
 import { roleIn } from '../operators/rights.ts';
 import { cellsOf, columns } from './columns.ts';
 
@@ -31,7 +31,7 @@ const sign = (app: App, encoded: string) =>
   createHmac('sha256', app.proofKey).update(`export.${app.id}.${encoded}`).digest('base64url');
 
 const ruleOf = async (db: Database, app: App, segment: string | undefined) =>
-  segment ? readSegments(db, app.id, 'segment_name', [segment]) : everyone;
+  segment ? readRuleByName(db, app.id, 'segment_name', segment) : everyone;
 
 const toCsv = (rows: unknown[][]) => `${Papa.unparse(rows, { escapeFormulae: NEEDS_GUARD })}\r\n`;
 

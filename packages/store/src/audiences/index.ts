@@ -1,2 +1,4 @@
-export * from './audience.ts';
+export * from './match.ts';
+export * from './named.ts';
+export * from './pages.ts';
 export * from './rule-sql.ts';

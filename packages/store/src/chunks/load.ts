@@ -2,7 +2,7 @@ import type { DeviceType } from '@pushmesh/contracts';
 import type { CredentialKey } from '../apps/credential-key.ts';
 import { createCredentialState, credentialStateSql, type CredentialState } from '../apps/credentials.ts';
 import { asArray, hotQuery, type Queryable } from '../db/database.ts';
-import { unreachableSql, type MemberGroup } from '../audiences/audience.ts';
+import { unreachableSql, type DeviceFacts } from '../audiences/match.ts';
 
 /** A device as it is at the moment of sending. */
 export interface Member {
@@ -11,7 +11,7 @@ export interface Member {
   provider: string;
   token: string;
   deviceType: DeviceType;
-  unreachable: MemberGroup['leftOut'];
+  unreachable: DeviceFacts['unreachable'];
   externalUserId: string | null;
   language: string | null;
   dataOnly: boolean;

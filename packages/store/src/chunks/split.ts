@@ -1,6 +1,5 @@
 import { randomUUIDv7 } from 'node:crypto';
 import type { ChunkSource, Lane, ProviderName } from '@pushmesh/contracts';
-import type { MemberGroup } from '../audiences/audience.ts';
 import { Prisma } from '../generated/client.ts';
 import type { DeliveryOutcome } from './states.ts';
 
@@ -30,7 +29,15 @@ export interface ChunkPlan {
   largestChunk(provider: ProviderName): number;
 }
 
-export function splitIntoChunks(plan: ChunkPlan, groups: (MemberGroup & { dueAt?: Date })[]): NewChunk[] {
+export interface PlannedGroup {
+  provider: ProviderName;
+  seqs: number[];
+  /** Why they get no push, if so. */
+  leftOut?: string;
+  dueAt?: Date;
+}
+
+export function splitIntoChunks(plan: ChunkPlan, groups: PlannedGroup[]): NewChunk[] {
   const { id: notificationId, appId, lane, throttlePerMinute } = plan;
   const alike = Map.groupBy(
     groups,
@@ -56,9 +63,6 @@ export function splitIntoChunks(plan: ChunkPlan, groups: (MemberGroup & { dueAt?
   }
   return chunks;
 }
-
-export const countReachable = (groups: MemberGroup[]) =>
-  groups.reduce((sum, group) => sum + (group.leftOut ? 0 : group.seqs.length), 0);
 
 /** Inserts those of the `NewChunk`s in `json` that belong to the notifications `ids`. */
 export const insertChunksSql = (json: Prisma.Sql, ids: Prisma.Sql) => Prisma.sql`

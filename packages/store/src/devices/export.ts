@@ -1,5 +1,5 @@
 import { asArray, type Database } from '../db/database.ts';
-import { readAudiencePage, type RuleAudience } from '../audiences/audience.ts';
+import { readAudiencePage, type RuleAudience } from '../audiences/index.ts';
 import { deviceSql, type Device } from './device.ts';
 
 const BATCH_DEVICES = 1000;

@@ -1,30 +1,21 @@
 import type { InAppContent, InAppTarget } from '@pushmesh/contracts';
 import { toJsonColumn, type Queryable } from '../db/database.ts';
-import type { RuleAudience } from '../audiences/audience.ts';
 import type { InAppMessage as MessageRow } from '../generated/client.ts';
+import { withPresentNames } from '../segments/references.ts';
 
-/** Unlike a push, a message also reaches devices that are not subscribed, so its audience can tell them apart. */
-export type InAppAudience = RuleAudience & { includeSubscribed: boolean; excludeSubscribed: boolean };
-
-export interface InAppMessage extends Omit<MessageRow, 'content' | 'target' | 'audience' | 'counts'> {
+export interface InAppMessage extends Omit<MessageRow, 'content' | 'target' | 'counts'> {
   content: InAppContent;
   target: InAppTarget;
-  audience: InAppAudience;
   counts: Record<string, number>;
 }
 
 export type InAppDraft = Omit<InAppMessage, 'counts' | 'createdAt' | 'updatedAt' | 'deletedAt'>;
-
-/** Makes the edits of one app's messages take turns, until the transaction ends. */
-export const lockInAppMessages = (tx: Queryable, appId: string) =>
-  tx.$executeRaw`SELECT FROM apps WHERE id = ${appId}::uuid FOR NO KEY UPDATE`;
 
 export async function saveInAppMessage(db: Queryable, draft: InAppDraft) {
   const data = {
     ...draft,
     content: toJsonColumn(draft.content),
     target: toJsonColumn(draft.target),
-    audience: toJsonColumn(draft.audience),
     updatedAt: new Date(),
   };
   return (await db.inAppMessage.upsert({
@@ -34,8 +25,10 @@ export async function saveInAppMessage(db: Queryable, draft: InAppDraft) {
   })) as InAppMessage;
 }
 
-export const findInAppMessage = async (db: Queryable, appId: string, id: string) =>
-  (await db.inAppMessage.findFirst({ where: { id, appId, deletedAt: null } })) as InAppMessage | null;
+export async function findInAppMessage(db: Queryable, appId: string, id: string) {
+  const found = await db.inAppMessage.findMany({ where: { id, appId, deletedAt: null } });
+  return (await withPresentNames(db, found as InAppMessage[]))[0];
+}
 
 export async function findInAppMessages(
   db: Queryable,
@@ -49,7 +42,10 @@ export async function findInAppMessages(
     take: page.limit,
     skip: page.offset,
   });
-  return { messages: messages as InAppMessage[], total: await db.inAppMessage.count({ where }) };
+  return {
+    messages: await withPresentNames(db, messages as InAppMessage[]),
+    total: await db.inAppMessage.count({ where }),
+  };
 }
 
 /** Those that are active or will be, newest first. */

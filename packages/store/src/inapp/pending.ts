@@ -1,11 +1,17 @@
 import { everyone } from '@pushmesh/contracts';
 import { asArray, type Queryable } from '../db/database.ts';
-import { matchSql } from '../audiences/audience.ts';
+import { matchSql, type RuleAudience } from '../audiences/match.ts';
 import { ruleSql } from '../audiences/rule-sql.ts';
 import { Prisma } from '../generated/client.ts';
 import type { InAppMessage } from './messages.ts';
 
 const { sql } = Prisma;
+
+/** Unlike a push, a message also reaches devices that are not subscribed, so its audience can tell them apart. */
+export type InAppAudience = RuleAudience & { includeSubscribed: boolean; excludeSubscribed: boolean };
+
+/** A message that is active or will be, with the rules that its segments have now. */
+export type LiveInAppMessage = InAppMessage & { audience: InAppAudience };
 
 export interface InAppViewer {
   language: string | null;
@@ -13,7 +19,7 @@ export interface InAppViewer {
   eligible: number[];
 }
 
-function eligibleSql({ id, audience, maxDisplays }: InAppMessage, now: Date) {
+function eligibleSql({ id, audience, maxDisplays }: LiveInAppMessage, now: Date) {
   const tests = [
     sql`(${ruleSql(audience.include, now)} OR (subscribed AND ${audience.includeSubscribed}))`,
     sql`NOT (subscribed AND ${audience.excludeSubscribed})`,
@@ -27,7 +33,7 @@ function eligibleSql({ id, audience, maxDisplays }: InAppMessage, now: Date) {
 export async function findInAppViewers(
   db: Queryable,
   appId: string,
-  messages: InAppMessage[],
+  messages: LiveInAppMessage[],
   deviceIds: string[],
 ): Promise<(InAppViewer | undefined)[]> {
   const now = new Date();

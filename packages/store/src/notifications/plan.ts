@@ -1,4 +1,4 @@
-import type { Audience, Lane } from '@pushmesh/contracts';
+import type { Audience, Lane, SegmentRefs } from '@pushmesh/contracts';
 import { insertChunksSql, type NewChunk } from '../chunks/split.ts';
 import { asJson, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
@@ -10,6 +10,8 @@ export interface UnplannedNotification {
   requestId: string;
   lane: Lane;
   audience: Audience;
+  /** Set for a scheduled send that has not begun, whose saved segments are still to be read. */
+  segments: SegmentRefs | null;
   cursor: number;
   /** How many devices the earlier pages held. */
   planned: number;
@@ -37,6 +39,7 @@ export function findUnplanned(db: Queryable, appId: string, lane: Lane) {
       UNION ALL (SELECT id ${unplanned} AND plan_cursor > 0 ORDER BY plan_cursor LIMIT 2)
     )
     SELECT id, app_id AS "appId", request_id AS "requestId", lane, audience, plan_cursor::float8 AS cursor,
+      (SELECT target FROM segment_uses WHERE holder_id = id LIMIT 1) AS segments,
       recipients + skipped AS planned, coalesce(started_at, now()) AS "startedAt", send_after AS "sendAfter",
       ttl_seconds AS "ttlSeconds", local_time_seconds AS "localTimeSeconds", throttle_per_minute AS "throttlePerMinute"
     FROM notifications WHERE id = ANY (ARRAY(SELECT id FROM chosen))`;
@@ -52,25 +55,35 @@ export interface PlannedPage {
 
 /** Stores each page's chunks and moves its cursor. Leaves out those where another replica, or a cancellation, came first. */
 export async function savePlannedPages(db: Queryable, pages: PlannedPage[]): Promise<PlannedPage[]> {
-  const moves = pages.map(({ notification: { id, cursor, startedAt }, recipients, bulk, nextCursor }) => ({
-    id,
-    cursor,
-    startedAt,
-    recipients,
-    bulk,
-    nextCursor,
-  }));
+  const moves = pages.map(
+    ({ notification: { id, cursor, startedAt, segments, audience }, recipients, bulk, nextCursor }) => ({
+      id,
+      cursor,
+      startedAt,
+      recipients,
+      bulk,
+      nextCursor,
+      // The rules that the first page was read with hold for all the others.
+      rules: segments && {
+        include: audience.kind === 'rule' ? audience.include : undefined,
+        exclude: audience.exclude,
+      },
+    }),
+  );
   const advanced = await db.$queryRaw<{ id: string }[]>`
     WITH move AS (
       SELECT * FROM json_to_recordset(${asJson(moves)})
-        AS (id uuid, cursor bigint, "startedAt" timestamptz, recipients int, bulk boolean, "nextCursor" bigint)
+        AS (id uuid, cursor bigint, "startedAt" timestamptz, recipients int, bulk boolean, "nextCursor" bigint, rules jsonb)
     ), advanced AS (
       UPDATE notifications n SET plan_cursor = "nextCursor", recipients = n.recipients + move.recipients,
-        bulk = n.bulk OR move.bulk, started_at = "startedAt", updated_at = now()
+        bulk = n.bulk OR move.bulk, started_at = "startedAt", updated_at = now(),
+        audience = CASE WHEN rules IS NULL THEN audience ELSE (audience::jsonb || rules)::json END
       FROM move WHERE n.id = move.id AND plan_cursor = cursor AND n.id = ANY (ARRAY(
         SELECT id FROM notifications WHERE id = ANY (ARRAY(SELECT id FROM move)) ORDER BY id FOR NO KEY UPDATE
       ))
       RETURNING n.id
+    ), released AS (
+      DELETE FROM segment_uses WHERE holder_id = ANY (ARRAY(SELECT id FROM advanced))
     ), chunked AS (${insertChunksSql(asJson(pages.flatMap((page) => page.chunks)), Prisma.sql`SELECT id FROM advanced`)})
     SELECT id FROM advanced`;
   const ids = new Set(advanced.map(({ id }) => id));

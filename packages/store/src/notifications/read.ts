@@ -3,6 +3,7 @@ import { readTotalsOf } from '../apps/ledgers.ts';
 import { countAhead } from '../db/count-ahead.ts';
 import { asArray, type Queryable } from '../db/database.ts';
 import { Prisma, type Notification as NotificationRow } from '../generated/client.ts';
+import { withPresentNames } from '../segments/references.ts';
 import { isReceiptSql, readRollupsSql, type Rollup } from './rollups.ts';
 
 const { raw, sql } = Prisma;
@@ -38,11 +39,14 @@ const changedAtSql = sql`greatest(n.updated_at, (
 ))`;
 
 /** One statement, so that a list's order, its rows and their rollups are all of the same moment. */
-const findInOrder = (db: Queryable, ids: Prisma.Sql) => db.$queryRaw<Notification[]>`
-  SELECT ${columns}, ${changedAtSql} AS "updatedAt", (${readRollupsSql(sql`n.id`)}) AS rollups
-  FROM unnest(${ids}) WITH ORDINALITY AS wanted (id, position)
-  JOIN notifications n USING (id)
-  ORDER BY position`;
+async function findInOrder(db: Queryable, ids: Prisma.Sql) {
+  const notifications = await db.$queryRaw<Notification[]>`
+    SELECT ${columns}, ${changedAtSql} AS "updatedAt", (${readRollupsSql(sql`n.id`)}) AS rollups
+    FROM unnest(${ids}) WITH ORDINALITY AS wanted (id, position)
+    JOIN notifications n USING (id)
+    ORDER BY position`;
+  return withPresentNames(db, notifications);
+}
 
 /** In the order of `ids`, without those that do not exist. */
 export const findNotificationsById = (db: Queryable, ids: string[]): Promise<Notification[]> =>

@@ -1,4 +1,5 @@
 import { platformNames, unixSeconds, type NotificationView, type PlatformStats } from '@pushmesh/contracts';
+import { segmentNames } from '../segments/references.ts';
 import type { Notification } from './read.ts';
 import type { Rollup } from './rollups.ts';
 
@@ -13,6 +14,8 @@ export function notificationView(notification: Notification): NotificationView {
   return {
     ...notification.content,
     ...notification.target,
+    included_segments: segmentNames(notification.target.included_segments),
+    excluded_segments: segmentNames(notification.target.excluded_segments),
     id: notification.id,
     app_id: notification.appId,
     name: notification.name,

@@ -1,1 +1,3 @@
+export * from './references.ts';
 export * from './segments.ts';
+export * from './uses.ts';

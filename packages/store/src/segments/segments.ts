@@ -5,7 +5,10 @@ import type { Segment as SegmentRow } from '../generated/client.ts';
 export type Segment = Omit<SegmentRow, 'rule'> & { rule: Rule };
 
 /** False if the id or the name is taken. */
-export async function insertSegment(db: Queryable, segment: Omit<Segment, 'createdAt'>): Promise<boolean> {
+export async function insertSegment(
+  db: Queryable,
+  segment: Omit<Segment, 'createdAt' | 'updatedAt'>,
+): Promise<boolean> {
   return (await db.segment.createMany({ data: segment, skipDuplicates: true })).count > 0;
 }
 
@@ -23,6 +26,13 @@ export async function findSegments(db: Queryable, appId: string, page: { limit: 
 export const findSegmentsByName = async (db: Queryable, appId: string, names: string[]) =>
   (await db.segment.findMany({ where: { appId, name: { in: names } } })) as Segment[];
 
-export async function removeSegment(db: Queryable, appId: string, id: string): Promise<boolean> {
-  return (await db.segment.deleteMany({ where: { appId, id } })).count > 0;
+export const findSegment = async (db: Queryable, appId: string, id: string) =>
+  (await db.segment.findFirst({ where: { appId, id } })) as Segment | null;
+
+export async function saveSegment(db: Queryable, { id, name, description, rule }: Segment): Promise<void> {
+  await db.segment.update({ where: { id }, data: { name, description, rule, updatedAt: new Date() } });
+}
+
+export async function removeSegment(db: Queryable, id: string): Promise<void> {
+  await db.segment.delete({ where: { id } });
 }

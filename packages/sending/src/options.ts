@@ -1,48 +1,30 @@
 import { DEFAULT_TTL_SECONDS, type Lane, type SendFields } from '@pushmesh/contracts';
-import { invalidField } from '../http/errors.ts';
+import { invalidField } from './refusal.ts';
 
-export function readDryRun(header: string | undefined, body: SendFields): boolean {
-  const value = header?.toLowerCase() ?? 'false';
-  if (!['true', '1', 'false', '0'].includes(value)) {
-    throw invalidField('X-Dry-Run', `X-Dry-Run: "${header}" is neither true nor false`);
-  }
-  return value === 'true' || value === '1' || body.dry_run === true;
-}
-
-const lanesByHeader = new Map<string, Lane>([
+const lanesByPriority = new Map<string, Lane>([
   ['transactional', 'transactional'],
   ['marketing', 'marketing'],
-]);
-const lanesByPriority = new Map<string, Lane>([
-  ...lanesByHeader,
   ['high', 'transactional'],
   ['10', 'transactional'],
   ['normal', 'marketing'],
   ['5', 'marketing'],
 ]);
 
-function readLane(
+/** The lane that a priority stands for, out of those that `field` allows. */
+export function readLane(
   field: string,
-  value: string | number | undefined,
-  lanes: Map<string, Lane>,
+  priority: string | number | undefined,
+  allowed: readonly string[] = [...lanesByPriority.keys()],
 ): Lane | undefined {
-  if (value === undefined) return undefined;
-  const lane = lanes.get(String(value).toLowerCase());
-  if (lane) return lane;
-  throw invalidField(
-    field,
-    `${field}: "${value}" is not known`,
-    `Use one of ${[...lanes.keys()].join(', ')}.`,
-  );
+  if (priority === undefined) return undefined;
+  const name = String(priority).toLowerCase();
+  if (allowed.includes(name)) return lanesByPriority.get(name);
+  throw invalidField(field, `${field}: "${priority}" is not known`, `Use one of ${allowed.join(', ')}.`);
 }
 
 /** The lane, and whether the push counts towards the frequency cap. */
-export function readPriority(header: string | undefined, body: SendFields, byIds: boolean) {
-  const byHeader = readLane('X-Pm-Priority', header, lanesByHeader);
-  const lane =
-    readLane('priority', body.priority, lanesByPriority) ??
-    byHeader ??
-    (byIds ? 'transactional' : 'marketing');
+export function readPriority(body: SendFields, defaultLane: Lane | undefined, byIds: boolean) {
+  const lane = readLane('priority', body.priority) ?? defaultLane ?? (byIds ? 'transactional' : 'marketing');
   // OneSignal's users pass 10 by habit, which must not free a campaign from the cap.
   const isMarketing = lane === 'marketing' || (!byIds && String(body.priority) === '10');
   return { lane, capped: isMarketing && body.enable_frequency_cap !== false };

@@ -9,7 +9,7 @@ import { contentProblem, providersReaching } from '@pushmesh/providers';
 import type { App } from '@pushmesh/store/apps';
 import type { Queryable } from '@pushmesh/store/db';
 import { findTemplate } from '@pushmesh/store/notifications';
-import { invalidField } from '../http/errors.ts';
+import { invalidField } from './refusal.ts';
 
 /** The send's own fields, over its template's. */
 export async function readContent(db: Queryable, app: App, body: SendFields): Promise<Content> {

@@ -10,7 +10,7 @@ const GRACE_MS = 60_000;
 export function nextLocalTime(
   start: Date,
   secondsOfDay: number,
-  device: { timezoneId: string | null; timezone: number | null },
+  device: { timezoneId?: string | null; timezone?: number | null },
 ): Date {
   const zone =
     device.timezoneId && IANAZone.isValidZone(device.timezoneId)

@@ -1,0 +1,18 @@
+export type RefusalCode = 'invalid_field' | 'missing_target' | 'ambiguous_target' | 'unknown_segment';
+
+/** What was asked for cannot be sent, and asking again will not help. Nothing has been stored. */
+export class Refusal extends Error {
+  readonly code: RefusalCode;
+  readonly hint: string;
+  readonly field: string | undefined;
+
+  constructor(code: RefusalCode, message: string, hint: string, field?: string) {
+    super(message);
+    this.code = code;
+    this.hint = hint;
+    this.field = field;
+  }
+}
+
+export const invalidField = (field: string, message: string, hint = `Correct ${field} and call again.`) =>
+  new Refusal('invalid_field', message, hint, field);

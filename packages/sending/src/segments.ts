@@ -1,0 +1,68 @@
+import {
+  builtInSegments,
+  MAX_CONDITIONS,
+  type Audience,
+  type Rule,
+  type SegmentRef,
+} from '@pushmesh/contracts';
+import type { Queryable } from '@pushmesh/store/db';
+import {
+  findSegmentsByName,
+  loadSegments,
+  type PresentSegment,
+  type PresentSegments,
+  type SegmentHolder,
+} from '@pushmesh/store/segments';
+import { invalidField, Refusal } from './refusal.ts';
+
+/** References to the segments of these names. A name that no segment has is refused when its rule is read. */
+export async function referToSegments(
+  db: Queryable,
+  appId: string,
+  names: string[] | undefined,
+): Promise<SegmentRef[] | undefined> {
+  if (!names) return undefined;
+  const savedNames = names.filter((name) => !builtInSegments.has(name));
+  const saved = savedNames.length > 0 ? await findSegmentsByName(db, appId, savedNames) : [];
+  return [...new Set(names)].map((name) => ({
+    name,
+    id: saved.find((segment) => segment.name === name)?.id,
+  }));
+}
+
+/** The rule that takes in whoever is in any of the segments. */
+export function joinRules(field: string, segments: PresentSegment[] = []): Rule {
+  const joined = segments.flatMap(({ name, rule }) => {
+    if (rule) return rule;
+    const hint = 'Use a saved segment, or a built-in one such as "Subscribed Users".';
+    throw new Refusal('unknown_segment', `${field}: there is no segment "${name}"`, hint, field);
+  });
+  if (joined.flat().length > MAX_CONDITIONS) {
+    throw invalidField(field, `${field}: these segments hold more than ${MAX_CONDITIONS} filters together`);
+  }
+  return joined;
+}
+
+/** The parts of an audience that its segments decide. */
+export const rulesOf = ({
+  included_segments: included,
+  excluded_segments: excluded,
+}: PresentSegments): { include?: Rule } & Pick<Audience, 'exclude'> => ({
+  ...(included && { include: joinRules('included_segments', included) }),
+  ...(excluded && { exclude: joinRules('excluded_segments', excluded) }),
+});
+
+/** The same for one holder, by the rules that its segments have now. */
+export const readSegmentRules = async (db: Queryable, holder: SegmentHolder) =>
+  rulesOf((await loadSegments(db, [holder]))(holder));
+
+/** The rule of the segment that the caller named in `field`. */
+export async function readRuleByName(
+  db: Queryable,
+  appId: string,
+  field: string,
+  name: string,
+): Promise<Rule> {
+  const holder = { appId, target: { included_segments: await referToSegments(db, appId, [name]) } };
+  return joinRules(field, (await loadSegments(db, [holder]))(holder).included_segments);
+}

@@ -1,0 +1,136 @@
+import { randomUUIDv7 } from 'node:crypto';
+import type { Lane, SendFields } from '@pushmesh/contracts';
+import type { App, StoredAnswer } from '@pushmesh/store/apps';
+import { CHUNK_DEVICES } from '@pushmesh/store/chunks';
+import { groupCommit, type Queryable } from '@pushmesh/store/db';
+import { acceptNotifications, type Acceptance, type NewNotification } from '@pushmesh/store/notifications';
+import { lockSegments, savedSegmentIds, saveSegmentUses } from '@pushmesh/store/segments';
+import { checkContent, readContent } from './content.ts';
+import { readPriority, readTiming } from './options.ts';
+import { planPage } from './planner.ts';
+import { createReachFinder, type Reach } from './reach.ts';
+import { readSegmentRules } from './segments.ts';
+import { wakeSenders, type Services } from './services.ts';
+import { readTarget } from './target.ts';
+
+export interface SendCommand {
+  app: App;
+  fields: SendFields;
+  /** Ties the send to its lines in the logs. */
+  requestId: string;
+  sentBy?: string;
+  /** The lane if `fields` has no priority. Left out, the target decides. */
+  defaultLane?: Lane;
+  /** Count the recipients exactly, since the send will not be stored. */
+  dryRun?: boolean;
+}
+
+/** A send that has passed every check, and is not stored yet. */
+export interface PreparedSend extends Omit<Acceptance, 'answer'> {
+  reach: Reach;
+  warnings: string[];
+  /** It is due now and has no recipient, so storing it would do nothing. */
+  reachesNobody: boolean;
+}
+
+/** A small send that is due now is planned at once, which spares it the trip through a dispatcher's planning. */
+function chunksIfSmall(app: App, notification: NewNotification, { named }: Reach) {
+  if (!named || notification.sendAfter) return undefined;
+  if (named.groups.reduce((sum, { seqs }) => sum + seqs.length, 0) > CHUNK_DEVICES) return undefined;
+  const { chunks, bulk } = planPage(app, notification, named.groups);
+  return bulk ? undefined : chunks;
+}
+
+/** A send that is due now runs with the rules that it has just read. A scheduled one reads them again. */
+const needsSegments = ({ sendAfter, target }: NewNotification) =>
+  sendAfter !== undefined && savedSegmentIds(target).length > 0;
+
+async function acceptIn(tx: Queryable, acceptance: Acceptance): Promise<boolean> {
+  const { notification } = acceptance;
+  const keepsSegments = needsSegments(notification);
+  if (keepsSegments) {
+    await lockSegments(tx, notification.appId, 'shared');
+    // This refuses the send if a segment has been deleted, or has grown too large, since it was prepared.
+    await readSegmentRules(tx, notification);
+  }
+  const [stored = false] = await acceptNotifications(tx, [acceptance]);
+  if (stored && keepsSegments)
+    await saveSegmentUses(tx, 'notification', notification.id, notification.target);
+  return stored;
+}
+
+/**
+ * The send use case, in two steps: `prepare` checks and reads, and `accept` stores. Either throws a `Refusal`
+ * for what cannot be sent. A worker that must store a send together with its own writes prepares it first,
+ * calls `acceptIn` inside its transaction, and `wake` after the commit.
+ */
+export function createSending({ db, queues, log }: Services) {
+  const findReach = createReachFinder(db);
+
+  // One line for a whole commit, or logging would cost as much as storing.
+  function logAccepted(acceptances: Acceptance[]) {
+    const notifications = acceptances.map(({ notification: { id, appId, requestId } }) => ({
+      id,
+      appId,
+      requestId,
+    }));
+    log.info({ notifications }, 'accepted');
+  }
+
+  const acceptTogether = groupCommit(async (acceptances: Acceptance[]) => {
+    const stored = await acceptNotifications(db, acceptances);
+    logAccepted(acceptances.filter((_, index) => stored[index]));
+    return stored;
+  });
+
+  async function acceptAlone(acceptance: Acceptance) {
+    const stored = await db.$transaction((tx) => acceptIn(tx, acceptance));
+    if (stored) logAccepted([acceptance]);
+    return stored;
+  }
+
+  async function prepare(command: SendCommand): Promise<PreparedSend> {
+    const { app, fields, dryRun = false } = command;
+    const { target, audience } = await readTarget(db, app.id, fields);
+    const content = await readContent(db, app, fields);
+    const warnings = checkContent(app, content, audience.deviceTypes);
+    const priority = readPriority(fields, command.defaultLane, audience.kind !== 'rule');
+    const timing = readTiming(fields, new Date());
+    const reach = await findReach(app.id, audience, dryRun);
+    const notification: NewNotification = {
+      id: randomUUIDv7(),
+      appId: app.id,
+      requestId: command.requestId,
+      name: fields.name,
+      externalId: fields.external_id,
+      sentBy: command.sentBy,
+      content,
+      audience,
+      target,
+      estimate: reach.recipients,
+      ...priority,
+      ...timing,
+    };
+    const reachesNobody = reach.recipients === 0 && !notification.sendAfter;
+    return { notification, chunks: chunksIfSmall(app, notification, reach), reach, warnings, reachesNobody };
+  }
+
+  function wake({ notification: { appId, lane, sendAfter }, chunks }: PreparedSend): void {
+    if (chunks) wakeSenders(queues, chunks);
+    else if (!sendAfter) queues.wakeDispatcher({ kind: 'plan', appId, lane });
+  }
+
+  /** Stores the send, with the answer to give its repeats. False means that the answer's key was taken. */
+  async function accept(send: PreparedSend, answer?: StoredAnswer): Promise<boolean> {
+    const { notification, chunks } = send;
+    const stored = await (needsSegments(notification) ? acceptAlone : acceptTogether)({
+      notification,
+      chunks,
+      answer,
+    });
+    if (stored) wake(send);
+    return stored;
+  }
+
+  return { prepare, accept, acceptIn, wake };
+}

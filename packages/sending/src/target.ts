@@ -1,0 +1,114 @@
+import {
+  deviceTypes,
+  toFilterEntries,
+  webDeviceTypes,
+  type Audience,
+  type DeviceType,
+  type SendFields,
+  type Target,
+} from '@pushmesh/contracts';
+import type { Queryable } from '@pushmesh/store/db';
+import { invalidField, Refusal } from './refusal.ts';
+import { readSegmentRules, referToSegments } from './segments.ts';
+
+const targetFields = {
+  player_ids: ['include_player_ids', 'include_subscription_ids'],
+  external_user_ids: ['include_external_user_ids', 'include_aliases'],
+  segments: ['included_segments'],
+  filters: ['filters'],
+} as const;
+
+const oneTargetHint =
+  'Give one of include_player_ids, include_external_user_ids, included_segments or filters.';
+
+/** An audience is never guessed: there must be exactly one kind of target. */
+function readTargetKind(body: SendFields): Target['target'] {
+  const given = Object.entries(targetFields).flatMap(([kind, fields]) => {
+    const field = fields.find((each) => body[each] !== undefined);
+    return field ? { kind: kind as Target['target'], field } : [];
+  });
+  const [first, second] = given;
+  if (!first) throw new Refusal('missing_target', 'The send has no target, or an empty one', oneTargetHint);
+  if (second) {
+    const message = `${first.field} and ${second.field} cannot be combined`;
+    throw new Refusal('ambiguous_target', message, oneTargetHint, second.field);
+  }
+  if (body.include_aliases?.external_id.length === 0) {
+    throw new Refusal(
+      'missing_target',
+      'include_aliases.external_id is empty',
+      oneTargetHint,
+      'include_aliases',
+    );
+  }
+  return first.kind;
+}
+
+type PlatformFlag = Extract<keyof SendFields, `is${string}`>;
+
+// The narrower flags come last, so that they override `isAnyWeb`.
+const platformFlags: [PlatformFlag, readonly DeviceType[]][] = [
+  ['isIos', [0]],
+  ['isAndroid', [1]],
+  ['isAnyWeb', webDeviceTypes],
+  ['isChromeWeb', [5, 12]],
+  ['isFirefox', [8]],
+  ['isSafari', [7, 17]],
+];
+
+/** As at OneSignal: once a flag is true, the platforms without one are off. */
+export function readPlatforms(body: Partial<Record<PlatformFlag, boolean | null>>): DeviceType[] | undefined {
+  const set = platformFlags.filter(([flag]) => typeof body[flag] === 'boolean');
+  const byDefault = !set.some(([flag]) => body[flag]);
+  const wanted = deviceTypes.filter((type) => {
+    const flag = set.findLast(([, types]) => types.includes(type))?.[0];
+    return flag ? body[flag] : byDefault;
+  });
+  if (wanted.length === 0)
+    throw invalidField('isIos', 'isIos, isAndroid and isAnyWeb leave no platform to send to');
+  return wanted.length < deviceTypes.length ? wanted : undefined;
+}
+
+const union = (...lists: (string[] | undefined)[]) => [...new Set(lists.flatMap((list) => list ?? []))];
+
+/** The audience before its segments are read. */
+function audienceOf(kind: Target['target'], body: SendFields): Audience {
+  const narrowing = { onlyIf: body.only_if, deviceTypes: readPlatforms(body) };
+  switch (kind) {
+    case 'player_ids':
+      return {
+        kind: 'devices',
+        ids: union(body.include_player_ids, body.include_subscription_ids),
+        ...narrowing,
+      };
+    case 'external_user_ids':
+      return {
+        kind: 'users',
+        ids: union(body.include_external_user_ids, body.include_aliases?.external_id),
+        ...narrowing,
+      };
+    case 'filters':
+    case 'segments':
+      return { kind: 'rule', include: body.filters ?? [], ...narrowing };
+  }
+}
+
+/** Whom a send asks for, and the audience that this comes to now. */
+export async function readTarget(
+  db: Queryable,
+  appId: string,
+  body: SendFields,
+): Promise<{ target: Target; audience: Audience }> {
+  const kind = readTargetKind(body);
+  const audience = audienceOf(kind, body);
+  const target = {
+    target: kind,
+    included_segments: await referToSegments(db, appId, body.included_segments),
+    excluded_segments: await referToSegments(db, appId, body.excluded_segments),
+    filters: body.filters && toFilterEntries(body.filters),
+    only_if: body.only_if && toFilterEntries(body.only_if),
+    template_id: body.template_id,
+  };
+  if (!target.included_segments && !target.excluded_segments) return { target, audience };
+  return { target, audience: { ...audience, ...(await readSegmentRules(db, { appId, target })) } };
+}

@@ -1,0 +1,62 @@
+import { MAX_LISTED_USES, type SegmentRefs, type SegmentUse } from '@pushmesh/contracts';
+import { asArray, type Queryable } from '../db/database.ts';
+import { Prisma } from '../generated/client.ts';
+import { savedSegmentIds } from './references.ts';
+
+const { sql } = Prisma;
+
+/**
+ * For each kind of holder, those that will still read their segments. A new kind adds a line here, and calls
+ * `saveSegmentUses` when it stores its target.
+ */
+const unfinishedHolders: Record<SegmentUse['kind'], Prisma.Sql> = {
+  notification: sql`SELECT id, name, target FROM notifications WHERE plan_cursor = 0`,
+  in_app_message: sql`
+    SELECT id, name, target FROM inapp_messages
+    WHERE deleted_at IS NULL AND (ends_at IS NULL OR ends_at > now())`,
+};
+
+const usesSql = (segmentId: string) =>
+  Prisma.join(
+    Object.entries(unfinishedHolders).map(
+      ([kind, holders]) => sql`
+        SELECT kind, holder.*
+        FROM segment_uses JOIN (${holders}) holder ON holder.id = holder_id
+        WHERE segment_id = ${segmentId}::uuid AND kind = ${kind}`,
+    ),
+    ' UNION ALL ',
+  );
+
+export const findSegmentUses = (db: Queryable, segmentId: string) => db.$queryRaw<SegmentUse[]>`
+  SELECT kind, id, name FROM (${usesSql(segmentId)}) uses
+  ORDER BY id LIMIT ${MAX_LISTED_USES}`;
+
+/** One use for each different choice of segments: any number of scheduled sends can share one. */
+export const findDistinctSegmentUses = (db: Queryable, segmentId: string) =>
+  db.$queryRaw<(SegmentUse & { target: SegmentRefs })[]>`
+    SELECT DISTINCT ON (kind, target ->> 'included_segments', target ->> 'excluded_segments')
+      kind, id, name, target
+    FROM (${usesSql(segmentId)}) uses`;
+
+/**
+ * Holds an app's segments still until the transaction ends. Whoever changes or deletes one, or checks a limit
+ * over several holders, takes the lock alone. Those who only start to use segments share it.
+ */
+export async function lockSegments(tx: Queryable, appId: string, mode: 'alone' | 'shared'): Promise<void> {
+  const lock = mode === 'alone' ? sql`pg_advisory_xact_lock` : sql`pg_advisory_xact_lock_shared`;
+  await tx.$executeRaw`SELECT ${lock}(hashtextextended(${`segments of ${appId}`}, 0))`;
+}
+
+/** Replaces the list of the segments that a holder uses. The caller has `lockSegments`. */
+export async function saveSegmentUses(
+  tx: Queryable,
+  kind: SegmentUse['kind'],
+  holderId: string,
+  target: SegmentRefs,
+): Promise<void> {
+  await tx.segmentUse.deleteMany({ where: { holderId } });
+  await tx.$executeRaw`
+    INSERT INTO segment_uses (segment_id, kind, holder_id)
+    SELECT id, ${kind}, ${holderId}::uuid FROM segments
+    WHERE id = ANY (${asArray(savedSegmentIds(target), 'uuid')})`;
+}

@@ -1,0 +1,66 @@
+-- Segments by reference.
+
+ALTER TABLE segments
+  ADD description text,
+  ADD updated_at timestamptz(3) NOT NULL DEFAULT now();
+UPDATE segments SET updated_at = created_at;
+
+-- Finds what refers to a segment. The references themselves are in each holder's `target`.
+CREATE TABLE segment_uses (
+  segment_id uuid NOT NULL REFERENCES segments ON DELETE CASCADE,
+  kind text NOT NULL,
+  holder_id uuid NOT NULL,
+  PRIMARY KEY (holder_id, segment_id)
+);
+CREATE INDEX ON segment_uses (segment_id);
+
+-- Turns a list of names into references. `copied` is the one rule that the release made of all of them.
+-- What no existing segment accounts for in it stays, under the first name whose segment is gone.
+CREATE FUNCTION pg_temp.segment_refs(app uuid, names jsonb, copied jsonb) RETURNS jsonb LANGUAGE sql AS $$
+  WITH named AS (
+    SELECT given.name, place, id, rule,
+      id IS NULL
+        AND given.name !~ '^(All|Subscribed Users|Total Subscriptions)$'
+        AND given.name !~ '^(Active|Inactive|Engaged) (Users|Subscriptions)$' AS gone
+    FROM jsonb_array_elements_text(nullif(names, 'null')) WITH ORDINALITY AS given (name, place)
+    LEFT JOIN segments ON app_id = app AND segments.name = given.name
+  ), unaccounted (conditions) AS (
+    SELECT jsonb_array_elements(copied)
+    EXCEPT ALL
+    SELECT jsonb_array_elements(rule) FROM (SELECT DISTINCT id, rule FROM named) existing
+  )
+  SELECT jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
+    'name', name,
+    'id', id,
+    'copiedRule', CASE WHEN gone AND copied IS NOT NULL THEN (
+      SELECT coalesce(jsonb_agg(conditions), '[]') FROM unaccounted
+      WHERE place = (SELECT min(place) FROM named WHERE gone)
+    ) END
+  )) ORDER BY place)
+  FROM named
+$$;
+
+CREATE FUNCTION pg_temp.with_segment_refs(app uuid, target jsonb, audience jsonb) RETURNS json
+LANGUAGE sql AS $$
+  SELECT (target - 'included_segments' - 'excluded_segments' || jsonb_strip_nulls(jsonb_build_object(
+    'included_segments', pg_temp.segment_refs(app, target -> 'included_segments', audience -> 'include'),
+    'excluded_segments', pg_temp.segment_refs(app, target -> 'excluded_segments', audience -> 'exclude')
+  )))::json
+$$;
+
+UPDATE notifications SET target = pg_temp.with_segment_refs(app_id, target::jsonb, audience::jsonb)
+WHERE target ->> 'target' = 'segments';
+
+UPDATE inapp_messages SET target = pg_temp.with_segment_refs(app_id, target::jsonb, audience::jsonb);
+ALTER TABLE inapp_messages DROP audience;
+
+INSERT INTO segment_uses (segment_id, kind, holder_id)
+SELECT DISTINCT (segment_id #>> '{}')::uuid, kind, id
+FROM (
+  SELECT 'notification' AS kind, id, target FROM notifications
+  WHERE plan_cursor = 0 AND send_after > created_at
+  UNION ALL
+  SELECT 'in_app_message', id, target FROM inapp_messages WHERE deleted_at IS NULL
+) holders, jsonb_path_query(target::jsonb, '$.*[*].id') AS segment_id;
+
+DROP FUNCTION pg_temp.with_segment_refs, pg_temp.segment_refs;
