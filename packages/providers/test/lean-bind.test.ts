@@ -1,6 +1,10 @@
 import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import { useLeanBind } from '../src/http/lean-bind.ts';
 
+const currentBind = () => Object.getOwnPropertyDescriptor(AsyncResource.prototype, 'bind');
+const nodesBind = currentBind();
+afterEach(() => void Object.defineProperty(AsyncResource.prototype, 'bind', nodesBind));
+
 test("a lean bound function gets the context, `this` and arguments that Node's own gives", () => {
   const storage = new AsyncLocalStorage();
   function report(...args) {
@@ -15,11 +19,20 @@ test("a lean bound function gets the context, `this` and arguments that Node's o
     };
     return storage.run('later', () => [caller.free(1, 2), caller.fixed(3)]);
   }
-  const own = Object.getOwnPropertyDescriptor(AsyncResource.prototype, 'bind');
   const expected = observe();
   useLeanBind();
+  // If this fails after an upgrade of Node, the replacement is no longer needed.
+  expect(currentBind().value).not.toBe(nodesBind.value);
   const lean = observe();
-  Object.defineProperty(AsyncResource.prototype, 'bind', own);
   expect(lean).toEqual(expected);
   expect(lean[0]).toEqual({ context: 'bound', self: 'caller', args: [1, 2] });
+});
+
+test('a bind that adds no accessor is left alone', () => {
+  function plainBind(fn) {
+    return (...args) => this.runInAsyncScope(fn, undefined, ...args);
+  }
+  AsyncResource.prototype.bind = plainBind;
+  useLeanBind();
+  expect(currentBind().value).toBe(plainBind);
 });
