@@ -17,7 +17,9 @@ export const platformNames = {
 export type DeviceType = keyof typeof platformNames;
 
 export const webDeviceTypes: readonly DeviceType[] = [5, 7, 8, 12, 17];
-export const deviceTypes: readonly DeviceType[] = [0, 1, ...webDeviceTypes];
+export const deviceTypes: readonly DeviceType[] = Object.keys(platformNames).map(
+  (type) => Number(type) as DeviceType,
+);
 
 /** What the API shows of a provider. How it behaves is its descriptor, in `@pushmesh/providers`. */
 export interface ProviderContract {

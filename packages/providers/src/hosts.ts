@@ -10,8 +10,12 @@ const fromAllProviders = (read: (provider: ProviderDescriptor) => object): objec
 export const providerSettings = z.object(fromAllProviders(({ settings }) => settings) as {});
 
 /** Values for those variables that send everything to one origin. */
-export const simulatorSettings = (origin: string) =>
+const simulatorSettings = (origin: string) =>
   fromAllProviders((provider) => provider.simulatorSettings(origin));
+
+/** The same, as an environment. */
+export const simulatorEnvironment = (origin: string): Record<string, string> =>
+  Object.fromEntries(Object.entries(simulatorSettings(origin)).map(([name, value]) => [name, String(value)]));
 
 /** Where an app's pushes may go. A sandbox app has nowhere to send without a simulator. */
 export function providerHosts(

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { simulatorEnvironment } from '@pushmesh/providers';
 import got from 'got';
 import type { z } from 'zod';
 import type { Operations } from './control.ts';
@@ -34,11 +35,10 @@ export function sandboxClient(url: string, ca?: string | Buffer) {
     url,
     /** The settings that send real apps' pushes here. */
     providerSettings: {
+      ...simulatorEnvironment(url),
+      // The simulator tells Apple's two environments apart by the host's name.
       PUSHMESH_APNS_URL: `https://127.0.0.1:${new URL(url).port}`,
       PUSHMESH_APNS_SANDBOX_URL: `https://localhost:${new URL(url).port}`,
-      PUSHMESH_FCM_URL: url,
-      PUSHMESH_GOOGLE_TOKEN_URL: `${url}/token`,
-      PUSHMESH_WEBPUSH_ALLOW_ORIGINS: url,
     },
 
     /** Rows for `POST /players/bulk`. */

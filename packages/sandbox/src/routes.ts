@@ -17,9 +17,7 @@ export function createRouter(connections: Connections, apiUrl: string, secret: B
   const inboxes = new Inboxes(rules);
   const pushes = new Pushes(rules, connections, receiptSender(apiUrl));
   const oauth = new OAuth(credentials, secret);
-  const apns = apnsSimulator(credentials);
-  const fcm = fcmSimulator(oauth);
-  const webPush = webPushSimulator(credentials);
+  const simulators = [apnsSimulator(credentials), fcmSimulator(oauth), webPushSimulator(credentials)];
 
   async function grantToken(request: Request) {
     const { credential, answer } = await oauth.exchange(request);
@@ -30,13 +28,9 @@ export function createRouter(connections: Connections, apiUrl: string, secret: B
 
   return async (request: Request): Promise<Answer | Fault> => {
     const [, root, name = ''] = request.url.pathname.split('/');
+    const simulator = simulators.find(({ pathRoot }) => pathRoot === root);
+    if (simulator) return pushes.receive(simulator, request);
     switch (root) {
-      case '3':
-        return pushes.receive(apns, request);
-      case 'v1':
-        return pushes.receive(fcm, request);
-      case 'webpush':
-        return pushes.receive(webPush, request);
       case 'token':
         return grantToken(request);
       case 'inbox':

@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { simulatorEnvironment } from '@pushmesh/providers';
 import { listen } from '@pushmesh/runtime';
 import { ensureCertificate } from '@pushmesh/sandbox';
 import { LOOPBACK } from '../../../apps/cli/src/local/ports.ts';
@@ -25,10 +26,7 @@ Object.assign(process.env, {
   PUSHMESH_SANDBOX_CERT: certPath,
   PUSHMESH_SANDBOX_KEY: keyPath,
   NODE_EXTRA_CA_CERTS: certPath,
-  PUSHMESH_APNS_URL: nowhere,
-  PUSHMESH_APNS_SANDBOX_URL: nowhere,
-  PUSHMESH_FCM_URL: nowhere,
-  PUSHMESH_GOOGLE_TOKEN_URL: `${nowhere}/token`,
+  ...simulatorEnvironment(nowhere),
 });
 
 const fixtures = createFixtures(folder);

@@ -3,7 +3,7 @@ import { Link, useLocation } from 'wouter';
 import { useCall, useCan, useRead } from '../api/hooks.ts';
 import { DeliveryBadge, explainDelivery } from '../notifications/Why.tsx';
 import { Ask } from '../ui/Dialog.tsx';
-import { count, dateAndTime, platformOf, providerLabels } from '../ui/format.ts';
+import { count, dateAndTime, platformOf, providerLabel } from '../ui/format.ts';
 import { Card, Page } from '../ui/Page.tsx';
 import { Empty, Loaded, Notice } from '../ui/States.tsx';
 import { Table } from '../ui/Table.tsx';
@@ -117,7 +117,7 @@ const Profile = ({ external_user_id: user, ...device }: PlayerView) => (
     facts={{
       User: user && <Link href={`/audience?${new URLSearchParams({ q: user })}`}>{user}</Link>,
       Platform: `${platformOf(device.device_type)} ${device.device_os ?? ''}`,
-      Provider: providerLabels[device.transporte],
+      Provider: providerLabel(device.transporte),
       'App version': device.app_version,
       Language: device.language,
       Country: device.country,

@@ -3,7 +3,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { Link } from 'wouter';
 import { useRead } from '../api/hooks.ts';
 import { CredentialBadge, remedyFor } from '../settings/credential.tsx';
-import { count, plural, providerLabels, sentenceCase } from '../ui/format.ts';
+import { count, plural, providerLabel, sentenceCase } from '../ui/format.ts';
 import { Card } from '../ui/Page.tsx';
 import { Loaded, Notice } from '../ui/States.tsx';
 import { Badge } from '../ui/Values.tsx';
@@ -25,7 +25,7 @@ export function Alerts({ app }: { app: AppView }) {
             <Notice
               key={provider}
               tone="bad"
-              title={`${providerLabels[provider]} is failing: ${reason}`}
+              title={`${providerLabel(provider)} is failing: ${reason}`}
               action={mend}
             >
               {remedyFor(provider, reason)}
@@ -94,7 +94,7 @@ export function Health({ app }: { app: UseQueryResult<AppView> }) {
             <ul className="lines">
               {credentials.map((credential) => (
                 <li key={credential.provider}>
-                  <span>{providerLabels[credential.provider]}</span>
+                  <span>{providerLabel(credential.provider)}</span>
                   <CredentialBadge credential={credential} />
                 </li>
               ))}

@@ -1,5 +1,6 @@
 import {
   checkAppCredential,
+  providerContracts,
   updateApp,
   type AppFields,
   type AppView,
@@ -11,7 +12,7 @@ import { useApp, useCall } from '../api/hooks.ts';
 import { Ask } from '../ui/Dialog.tsx';
 import { Input, Select } from '../ui/Fields.tsx';
 import { Action, type Filled } from '../ui/Form.tsx';
-import { dateAndTime, providerLabels } from '../ui/format.ts';
+import { dateAndTime, providerLabel } from '../ui/format.ts';
 import { Card } from '../ui/Page.tsx';
 import { Notice } from '../ui/States.tsx';
 import { Facts, Id } from '../ui/Values.tsx';
@@ -114,11 +115,11 @@ function Provider({ app, credential }: { app: AppView; credential: AppView['cred
   const [checked, setChecked] = useState<Answer<typeof checkAppCredential>>();
   const { provider, configured, failing_since, failing_reason } = credential;
   const { lead, facts, fields, read } = setups[provider](app);
-  const label = providerLabels[provider];
+  const label = providerLabel(provider);
+  const { checkable } = providerContracts[provider];
 
-  // Browsers' push services answer only about a real subscription.
   async function check() {
-    if (provider !== 'webpush') setChecked(await call(checkAppCredential, { params: { provider } }));
+    if (checkable) setChecked(await call(checkAppCredential, { params: { provider } }));
   }
   async function save(filled: Filled) {
     await call(updateApp, { body: await read(filled) });
@@ -127,9 +128,7 @@ function Provider({ app, credential }: { app: AppView; credential: AppView['cred
   const actions = (
     <>
       <CredentialBadge credential={credential} />
-      {isAdmin && provider !== 'webpush' && (configured || app.sandbox) && (
-        <Action action={check}>Check now</Action>
-      )}
+      {isAdmin && checkable && (configured || app.sandbox) && <Action action={check}>Check now</Action>}
       {isAdmin && (provider === 'webpush' || !app.sandbox) && (
         <Ask
           button={configured ? 'Change' : 'Set up'}

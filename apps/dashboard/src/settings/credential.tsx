@@ -34,11 +34,13 @@ const remedies: [reason: RegExp, remedy: string][] = [
   [/^(timeout|E[A-Z]+)$/, 'The provider did not answer. Check this server’s network, and try again.'],
 ];
 
-const usualRemedy: Record<ProviderName, string> = {
+const usualRemedy: Partial<Record<ProviderName, string>> = {
   apns: 'Check the key id and team id, or upload a new .p8 key if this one was revoked. Held pushes then go out.',
   fcm: 'Upload a new service account key from the Firebase console. Held pushes then go out.',
   webpush: 'Use the VAPID pair with which the browsers subscribed, and a contact address that you own.',
 };
 
 export const remedyFor = (provider: ProviderName, reason: string) =>
-  remedies.find(([pattern]) => pattern.test(reason))?.[1] ?? usualRemedy[provider];
+  remedies.find(([pattern]) => pattern.test(reason))?.[1] ??
+  usualRemedy[provider] ??
+  'Replace the credential. Held pushes then go out.';

@@ -1,4 +1,4 @@
-import { platformNames, type DeviceType } from '@pushmesh/contracts';
+import { platformNames, providerContracts, type DeviceType, type ProviderName } from '@pushmesh/contracts';
 
 export const count = (value: number) => value.toLocaleString('en');
 
@@ -49,7 +49,7 @@ export const platformLabels: Record<string, string> = {
 
 export const platformOf = (deviceType: number) => platformLabels[platformNames[deviceType as DeviceType]];
 
-export const providerLabels = { apns: 'APNs', fcm: 'FCM', webpush: 'Web Push' };
+export const providerLabel = (provider: ProviderName) => providerContracts[provider].label;
 
 /** The value of an `<input type="datetime-local">`. */
 export const localDateTime = (date: Date) =>

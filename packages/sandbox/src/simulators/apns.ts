@@ -86,6 +86,7 @@ function tokenProblem(request: Request, token: string, device?: SimulatedDevice)
 export function apnsSimulator(credentials: Credentials): Simulator {
   return {
     provider: 'apns',
+    pathRoot: '3',
     refusal,
     async judge(request) {
       const token = /^\/3\/device\/([^/]*)$/.exec(request.url.pathname)?.[1];

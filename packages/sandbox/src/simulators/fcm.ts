@@ -48,6 +48,7 @@ function wakesApp(message: FcmMessage): boolean {
 export function fcmSimulator(oauth: OAuth): Simulator {
   return {
     provider: 'fcm',
+    pathRoot: 'v1',
     refusal,
     async judge(request) {
       const { credential, valid } = await oauth.identify(request);

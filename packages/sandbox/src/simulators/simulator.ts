@@ -22,6 +22,8 @@ export interface Verdict {
 
 export interface Simulator {
   provider: ProviderName;
+  /** It gets the requests whose path starts with this segment. */
+  pathRoot: string;
   judge(request: Request): Promise<Verdict>;
   refusal: Refusal;
 }

@@ -58,6 +58,7 @@ function messageProblem(request: Request): Answer | undefined {
 export function webPushSimulator(credentials: Credentials): Simulator {
   return {
     provider: 'webpush',
+    pathRoot: 'webpush',
     refusal,
     async judge(request) {
       const { url } = request;
