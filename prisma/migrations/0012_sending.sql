@@ -64,3 +64,15 @@ FROM (
 ) holders, jsonb_path_query(target::jsonb, '$.*[*].id') AS segment_id;
 
 DROP FUNCTION pg_temp.with_segment_refs, pg_temp.segment_refs;
+
+-- A send's options become one value, under the names that the API has for them.
+-- ALTER TYPE rewrites the table once and fires no trigger, as an UPDATE would.
+ALTER TABLE notifications RENAME ttl_seconds TO options;
+ALTER TABLE notifications ALTER options TYPE jsonb USING jsonb_strip_nulls(jsonb_build_object(
+  'ttl', options,
+  'delayed_option', CASE WHEN local_time_seconds IS NOT NULL THEN 'timezone' END,
+  'delivery_time_of_day', time '00:00' + local_time_seconds * interval '1 s',
+  'throttle_rate_per_minute', throttle_per_minute,
+  'enable_frequency_cap', capped
+));
+ALTER TABLE notifications DROP local_time_seconds, DROP throttle_per_minute, DROP capped;

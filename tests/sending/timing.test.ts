@@ -40,6 +40,39 @@ test('a scheduled send waits, and its audience is resolved when it starts', asyn
   }
 });
 
+test('a try that comes too early waits on: it uses no attempt, blames no credential and keeps its ttl', async () => {
+  const app = await createApp();
+  const device = await addDevice(app, {}, { timezone: 0 });
+  const due = new Date(Math.floor(Date.now() / 60_000 + 180) * 60_000);
+  const timeOfDay = due.toISOString().slice(11, 19);
+  const options = { delayed_option: 'timezone', delivery_time_of_day: timeOfDay, ttl: 60 };
+  const id = await send(app, { ...to(device), ...options });
+  expect((await app.get(`/notifications/${id}`)).body).toMatchObject({
+    ...options,
+    throttle_rate_per_minute: null,
+    enable_frequency_cap: false,
+  });
+  expect((await deliveryOf(app, id, device)).explanation).toContain("the device's clock");
+
+  // The phone travels an hour west before its turn.
+  await app.put(`/players/${device.id}`, { timezone: -3600 });
+  await sql`UPDATE chunks SET due_at = now() WHERE notification_id = ${id}`;
+  const delivery = await waitFor(async () => {
+    const found = await deliveryOf(app, id, device);
+    return found.reason && found;
+  });
+  expect(delivery).toMatchObject({ status: 'pending', reason: 'local_time', attempts: [] });
+  expect(Date.parse(delivery.next_attempt_at) - due.getTime()).toBeCloseTo(3_600_000, -4);
+  expect(
+    await sql`
+      SELECT state, attempt, extract(epoch FROM expires_at - due_at)::int AS ttl
+      FROM chunks WHERE notification_id = ${id} AND state <> 'finished'`,
+  ).toEqual([{ state: 'queued', attempt: 1, ttl: 60 }]);
+
+  await skipWait(app, id);
+  expect(await settled(app, id)).toMatchObject({ successful: 1 });
+});
+
 test('many sends that fall due together all go out, beside a campaign', async () => {
   const app = await createApp();
   const devices = await addDevices(app, 600);

@@ -75,8 +75,8 @@ test('an erasure finds a scheduled user whatever characters the id holds, also i
   const { db, sql, app } = await openDatabase();
   const users = ['first', 'a"b\\c/d', '50%_', 'tab\t\n\u0001\u007f\u2028', 'é😀'];
   await sql`
-    INSERT INTO notifications (id, app_id, request_id, send_after, plan_cursor, ttl_seconds, capped, estimate, lane, content, target, audience)
-    VALUES (old_id(1), ${app}, ${app}, '2999-01-01', 0, 0, false, 0, 'transactional', '{}', '{}', ${{ kind: 'users', ids: [...users, 'kept'] }})`;
+    INSERT INTO notifications (id, app_id, request_id, send_after, plan_cursor, options, estimate, lane, content, target, audience)
+    VALUES (old_id(1), ${app}, ${app}, '2999-01-01', 0, '{"ttl":0}', 0, 'transactional', '{}', '{}', ${{ kind: 'users', ids: [...users, 'kept'] }})`;
   for (const user of users) expect(await eraseUser(db, app, user)).toBe(true);
   expect(await sql`SELECT audience -> 'ids' AS ids FROM notifications`).toEqual([{ ids: ['kept'] }]);
 });
@@ -87,8 +87,8 @@ test('a total that is not kept looks 10,000 rows past the offset, and is exact n
     INSERT INTO devices (id, app_id, token_key, created_at, last_active_at, registered_at, device_type, provider, token)
     SELECT old_id(n), ${app}, old_id(n), now(), now(), now(), 0, 'apns', n FROM generate_series(1, 10500) n`;
   await sql`
-    INSERT INTO notifications (id, app_id, request_id, send_after, ttl_seconds, capped, estimate, lane, content, target)
-    SELECT old_id(n), ${app}, ${app}, now(), 0, false, 0, 'marketing', '{}', '{}' FROM generate_series(1, 10500) n`;
+    INSERT INTO notifications (id, app_id, request_id, send_after, options, estimate, lane, content, target)
+    SELECT old_id(n), ${app}, ${app}, now(), '{"ttl":0}', 0, 'marketing', '{}', '{}' FROM generate_series(1, 10500) n`;
   for (const find of [findDevices, findNotifications, findCampaigns]) {
     const totalAt = async (offset) =>
       (await find(db, app, { limit: 1, offset, updatedSince: new Date(0) })).total;

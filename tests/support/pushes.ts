@@ -48,6 +48,10 @@ export async function skipWait(app, id) {
       FROM chunks WHERE notification_id = ${id}::uuid AND state <> 'finished'`;
     return waiting > 0 && busy === 0;
   });
+  // Each try asks again whether the device's local time has come.
+  await app.stack.sql`
+    UPDATE notifications SET send_after = send_after - interval '2 days'
+    WHERE id = ${id}::uuid AND options ? 'delivery_time_of_day'`;
   await app.stack
     .sql`UPDATE credentials SET held_until = now() WHERE app_id = ${app.id}::uuid AND held_until > now()`;
   await app.stack.sql`

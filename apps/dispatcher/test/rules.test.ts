@@ -1,24 +1,9 @@
 import fc from 'fast-check';
 import { quotaOf } from '@pushmesh/providers';
-import { nextLocalTime } from '../../../packages/sending/src/local-time.ts';
 import { newHealth, observe, summarizeHealth } from '../src/sending/health.ts';
 import { judge } from '../src/sending/judge.ts';
 import { book } from '../src/sending/pacing.ts';
 import { createWindow } from '../src/sending/window.ts';
-
-describe('local time', () => {
-  test.each([
-    ['2027-03-13T15:00:00Z', '09:00', 'America/New_York', '2027-03-14T13:00:00Z'],
-    ['2027-11-06T15:00:00Z', '09:00', 'America/New_York', '2027-11-07T14:00:00Z'],
-    ['2027-03-14T05:00:00Z', '02:30', 'America/New_York', '2027-03-14T07:30:00Z'],
-    ['2027-06-01T00:00:00Z', '09:00', 'Asia/Kathmandu', '2027-06-01T03:15:00Z'],
-    ['2027-06-01T08:00:20Z', '09:00', null, '2027-06-01T08:00:20Z'],
-    ['2027-06-01T08:05:00Z', '09:00', null, '2027-06-02T08:00:00Z'],
-  ])('from %s, %s in %s is %s', (start, time, timezoneId, due) => {
-    const seconds = Date.parse(`1970-01-01T${time}Z`) / 1000;
-    expect(nextLocalTime(new Date(start), seconds, { timezoneId, timezone: 3600 })).toEqual(new Date(due));
-  });
-});
 
 describe('judging answers', () => {
   const context = {

@@ -17,6 +17,7 @@ export * from './players.ts';
 export * from './roles.ts';
 export * from './route.ts';
 export * from './segments.ts';
+export * from './send-options.ts';
 export * from './send.ts';
 export * from './service.ts';
 export * from './templates.ts';

@@ -5,6 +5,7 @@ import { filterEntries } from './filters.ts';
 import { lanes } from './platforms.ts';
 import { appKey, defineRoute, successBody } from './route.ts';
 import type { SegmentRefs } from './segments.ts';
+import { sendOptionsView } from './send-options.ts';
 
 const platformStats = z.object({
   successful: z.number(),
@@ -46,10 +47,7 @@ const notificationView = z.looseObject({
   send_after: z.number(),
   completed_at: z.number().nullable(),
   updated_at: z.string(),
-  ttl: z.number(),
-  delayed_option: z.literal('timezone').nullable(),
-  delivery_time_of_day: z.string().nullable(),
-  throttle_rate_per_minute: z.number().nullable(),
+  ...sendOptionsView.shape,
   platform_delivery_stats: z.record(z.string(), platformStats),
   reasons: z.array(z.object({ status: z.string(), reason: z.string(), count: z.number() })),
 });

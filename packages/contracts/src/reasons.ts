@@ -14,11 +14,23 @@ const explanations: Record<string, string> = {
   past_retention: 'The record of this delivery is past the retention.',
 };
 
+const waits: Record<string, string> = {
+  local_time: "It waits for the delivery time on the device's clock.",
+};
+
+/** What the eligibility rules say now of a delivery that is still pending. */
+export const explainVerdict = ({ action, reason }: { action: 'skip' | 'wait'; reason: string }) =>
+  action === 'wait' ? (waits[reason] as string) : `As things stand, it will be skipped (${reason}).`;
+
 /** A delivery's status and reason, in plain words. Reasons that are not ours are the provider's own. */
 export function explainOutcome(status: string, reason: string | null): string {
   if (status === 'successful') return 'The provider accepted the push.';
-  if (status === 'pending')
-    return reason ? `It will be tried again; the last answer was ${reason}.` : 'It waits its turn.';
+  if (status === 'pending') {
+    if (!reason) return 'It waits its turn.';
+    return Object.hasOwn(waits, reason)
+      ? (waits[reason] as string)
+      : `It will be tried again; the last answer was ${reason}.`;
+  }
   if (reason && Object.hasOwn(explanations, reason)) return explanations[reason] as string;
   return status === 'failed'
     ? `The provider says that the token is dead (${reason}), usually because the app was uninstalled.`

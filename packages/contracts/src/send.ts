@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import { contentFields, withoutBlanks } from './content.ts';
-import { externalUserId, integer, text, time, uuid, warnings } from './fields.ts';
+import { externalUserId, text, time, uuid, warnings } from './fields.ts';
 import { filters, type Rule } from './filters.ts';
 import type { DeviceType } from './platforms.ts';
 import { appKey, defineRoute, errorBody } from './route.ts';
-import { parseTimeOfDay } from './time.ts';
+import { sendOptionFields } from './send-options.ts';
 
-export const DEFAULT_TTL_SECONDS = 3 * 86_400;
-export const MAX_TTL_SECONDS = 28 * 86_400;
 const MAX_IDS = 20_000;
 
 const playerIds = z.array(uuid).max(MAX_IDS);
@@ -34,17 +32,7 @@ export const decidingFields = {
   isFirefox: z.boolean(),
   isSafari: z.boolean(),
   send_after: time,
-  delayed_option: z.enum(['timezone', 'immediate'], {
-    error: ({ input }) => `${JSON.stringify(input)} is not supported; use "timezone"`,
-  }),
-  delivery_time_of_day: text(32).transform((given, context) => {
-    const seconds = parseTimeOfDay(given);
-    if (seconds === undefined) context.addIssue(`"${given}" is not a time of day such as 9:00AM or 21:45`);
-    return seconds ?? z.NEVER;
-  }),
-  throttle_rate_per_minute: integer(0),
-  enable_frequency_cap: z.boolean(),
-  ttl: integer(0, MAX_TTL_SECONDS),
+  ...sendOptionFields,
   priority: z.union([text(32), z.number()], 'must be "transactional" or "marketing"'),
   dry_run: z.boolean(),
   idempotency_key: text(4096),

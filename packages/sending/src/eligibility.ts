@@ -1,36 +1,65 @@
+import type { SendOptions } from '@pushmesh/contracts';
 import type { DeviceFacts } from '@pushmesh/store/audiences';
 import { nextLocalTime } from './local-time.ts';
 
+/** A wait uses up no attempt, and the time to live starts when it ends. */
 export type Verdict =
   { action: 'send' } | { action: 'skip'; reason: string } | { action: 'wait'; reason: string; until: Date };
 
 /** What the rules know about a notification, at the moment when they are asked. */
-export interface Occasion {
+export interface SendFacts {
   now: Date;
   sendAfter: Date;
-  localTimeSeconds: number | null;
+  options: SendOptions;
+  canceled?: boolean;
 }
 
-type Rule = (device: DeviceFacts, occasion: Occasion) => Verdict | undefined;
+/** Answers nothing if it has no objection. */
+type DeviceCheck = (device: DeviceFacts) => Verdict | undefined;
 
-const send: Verdict = { action: 'send' };
+/** A rule looks at the notification once, and gives the check for its devices if it applies at all. */
+type EligibilityRule = (send: SendFacts) => DeviceCheck | undefined;
+
+const go: Verdict = { action: 'send' };
 const skip = (reason: string): Verdict => ({ action: 'skip', reason });
 
-const rules: Rule[] = [
-  ({ mismatch }) => (mismatch ? skip(mismatch) : undefined),
-  ({ unreachable }) => (unreachable ? skip(unreachable) : undefined),
-  (device, { now, sendAfter, localTimeSeconds }) => {
-    if (localTimeSeconds === null) return undefined;
-    const until = nextLocalTime(sendAfter, localTimeSeconds, device);
-    return until > now ? { action: 'wait', reason: 'local_time', until } : undefined;
-  },
-];
+const cancellation: EligibilityRule = ({ canceled }) => (canceled ? () => skip('cancelled') : undefined);
 
-/** The first rule that objects decides. */
-export function decide(device: DeviceFacts, occasion: Occasion): Verdict {
-  for (const rule of rules) {
-    const verdict = rule(device, occasion);
-    if (verdict) return verdict;
-  }
-  return send;
+const audience: EligibilityRule = () => (device) => (device.mismatch ? skip(device.mismatch) : undefined);
+
+const subscription: EligibilityRule = () => (device) =>
+  device.unreachable ? skip(device.unreachable) : undefined;
+
+const sameUser: EligibilityRule = () => (device) => (device.userChanged ? skip('user_changed') : undefined);
+
+const localTime: EligibilityRule = ({ now, sendAfter, options: { delivery_time_of_day: timeOfDay } }) => {
+  if (!timeOfDay) return undefined;
+  // Working out a zone's clock costs more than a push, so it is done once for each zone.
+  const dueByZone = new Map<string, Date>();
+  return (device) => {
+    const zone = `${device.timezoneId} ${device.timezone}`;
+    const until = dueByZone.get(zone) ?? nextLocalTime(sendAfter, timeOfDay, device);
+    dueByZone.set(zone, until);
+    return until > now ? { action: 'wait', reason: 'local_time', until } : undefined;
+  };
+};
+
+const frequencyCap: EligibilityRule = () => (device) => (device.cap ? skip('capped') : undefined);
+
+/** The first rule that objects decides. The cap comes last, since only a push that would leave may use it up. */
+const rules = [cancellation, audience, subscription, sameUser, localTime, frequencyCap];
+
+/** Whether the rules need each device's time zone. */
+export const needsTimezone = (options: SendOptions) => Boolean(options.delivery_time_of_day);
+
+/** Whether a device may get this push now. The dry run, the planner, each try and "why not" all ask here. */
+export function eligibilityFor(send: SendFacts): (device: DeviceFacts) => Verdict {
+  const checks = rules.map((rule) => rule(send));
+  return (device) => {
+    for (const check of checks) {
+      const verdict = check?.(device);
+      if (verdict) return verdict;
+    }
+    return go;
+  };
 }

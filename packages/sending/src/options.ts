@@ -1,4 +1,4 @@
-import { DEFAULT_TTL_SECONDS, type Lane, type SendFields } from '@pushmesh/contracts';
+import { optionsOf, type Lane, type SendFields } from '@pushmesh/contracts';
 import { invalidField } from './refusal.ts';
 
 const lanesByPriority = new Map<string, Lane>([
@@ -22,32 +22,30 @@ export function readLane(
   throw invalidField(field, `${field}: "${priority}" is not known`, `Use one of ${allowed.join(', ')}.`);
 }
 
-/** The lane, and whether the push counts towards the frequency cap. */
-export function readPriority(body: SendFields, defaultLane: Lane | undefined, byIds: boolean) {
-  const lane = readLane('priority', body.priority) ?? defaultLane ?? (byIds ? 'transactional' : 'marketing');
-  // OneSignal's users pass 10 by habit, which must not free a campaign from the cap.
-  const isMarketing = lane === 'marketing' || (!byIds && String(body.priority) === '10');
-  return { lane, capped: isMarketing && body.enable_frequency_cap !== false };
-}
-
-export function readTiming(body: SendFields, now: Date) {
-  const byLocalTime = body.delayed_option === 'timezone';
-  if (byLocalTime && body.delivery_time_of_day === undefined) {
+function checkLocalTime({ delayed_option: option, delivery_time_of_day: timeOfDay }: SendFields): void {
+  if (option === 'timezone' && !timeOfDay) {
     throw invalidField(
       'delivery_time_of_day',
       'delivery_time_of_day: is required with delayed_option "timezone"',
     );
   }
-  if (!byLocalTime && body.delivery_time_of_day !== undefined) {
+  if (option !== 'timezone' && timeOfDay) {
     throw invalidField(
       'delayed_option',
       'delayed_option: must be "timezone" when delivery_time_of_day is given',
     );
   }
-  return {
-    sendAfter: body.send_after && body.send_after > now ? body.send_after : undefined,
-    localTimeSeconds: body.delivery_time_of_day ?? null,
-    throttlePerMinute: body.throttle_rate_per_minute || null,
-    ttlSeconds: body.ttl ?? DEFAULT_TTL_SECONDS,
-  };
+}
+
+/** How and when a send is to go out. */
+export function readOptions(fields: SendFields, defaultLane: Lane | undefined, byIds: boolean) {
+  checkLocalTime(fields);
+  const lane =
+    readLane('priority', fields.priority) ?? defaultLane ?? (byIds ? 'transactional' : 'marketing');
+  // OneSignal's users pass 10 by habit, which must not free a campaign from the cap.
+  const isMarketing = lane === 'marketing' || (!byIds && String(fields.priority) === '10');
+  const options = optionsOf(fields);
+  options.enable_frequency_cap = isMarketing && fields.enable_frequency_cap !== false;
+  const sendAfter = fields.send_after && fields.send_after > new Date() ? fields.send_after : undefined;
+  return { lane, options, sendAfter };
 }

@@ -1,65 +1,99 @@
+import { randomUUIDv7 } from 'node:crypto';
+import type { ProviderName } from '@pushmesh/contracts';
 import { largestChunk } from '@pushmesh/providers';
 import type { App } from '@pushmesh/store/apps';
 import {
-  findMismatches,
+  groupDevices,
   isNarrowed,
   type DeviceGroup,
-  type NamedAudience,
+  type FactsWanted,
   type NamedDevice,
 } from '@pushmesh/store/audiences';
-import { CHUNK_DEVICES, splitIntoChunks, type ChunkPlan, type PlannedGroup } from '@pushmesh/store/chunks';
+import { CHUNK_DEVICES, type NewChunk } from '@pushmesh/store/chunks';
 import type { Queryable } from '@pushmesh/store/db';
-import { decide } from './eligibility.ts';
+import type { NewNotification } from '@pushmesh/store/notifications';
+import { eligibilityFor, type Verdict } from './eligibility.ts';
 
-export interface Plannable extends Omit<ChunkPlan, 'bulk' | 'largestChunk'> {
-  /** Left out, it is due from the moment that it is stored. */
-  sendAfter?: Date;
-  localTimeSeconds: number | null;
+type Plannable = Pick<NewNotification, 'id' | 'lane' | 'options' | 'sendAfter'>;
+
+/** Devices that can share chunks, in ascending order. */
+interface Cohort {
+  provider: ProviderName;
+  verdict: Verdict;
+  seqs: number[];
 }
 
-/** Applies `excluded_segments` and `only_if` to the devices of a list of ids, and groups those that are alike. */
+/** Groups the devices of a list of ids. Only a send that asks more than their look-up gave reads them again. */
 export async function groupNamedDevices(
   db: Queryable,
-  audience: NamedAudience,
   devices: NamedDevice[],
-  now: Date,
+  wanted: FactsWanted,
 ): Promise<DeviceGroup[]> {
-  const mismatches = isNarrowed(audience)
-    ? await findMismatches(
-        db,
-        audience,
-        devices.map(({ seq }) => seq),
-        now,
-      )
-    : undefined;
+  const seqsOf = (some: NamedDevice[]) => some.map(({ seq }) => seq);
+  if (isNarrowed(wanted.audience)) return groupDevices(db, seqsOf(devices), wanted);
   const groups = Map.groupBy(
     devices,
-    (each) =>
-      `${each.provider} ${each.unreachable} ${mismatches?.get(each.seq)} ${each.timezone} ${each.timezoneId}`,
+    (each) => `${each.provider} ${each.unreachable} ${each.timezone} ${each.timezoneId}`,
   );
-  return [...groups.values()].map((alike) => {
-    const first = alike[0] as NamedDevice;
-    return { ...first, mismatch: mismatches?.get(first.seq), seqs: alike.map(({ seq }) => seq) };
-  });
+  return [...groups.values()].map((alike) => ({ ...(alike[0] as NamedDevice), seqs: seqsOf(alike) }));
+}
+
+function cohortsOf({ sendAfter = new Date(), options }: Plannable, groups: DeviceGroup[]): Cohort[] {
+  // The rules are asked as of when the push was due, so that late planning lengthens no time to live.
+  const verdictOf = eligibilityFor({ now: sendAfter, sendAfter, options });
+  const judged = groups.map((group) => ({
+    provider: group.provider,
+    seqs: group.seqs,
+    verdict: verdictOf(group),
+  }));
+  const alike = Map.groupBy(judged, ({ provider, verdict }) => provider + JSON.stringify(verdict));
+  return [...alike.values()].map((merged) => ({
+    ...(merged[0] as Cohort),
+    seqs: merged.flatMap(({ seqs }) => seqs).sort((a, b) => a - b),
+  }));
 }
 
 /** Cuts one page of an audience into chunks. `plannedBefore` is how many devices the earlier pages held. */
 export function planPage(app: App, notification: Plannable, groups: DeviceGroup[], plannedBefore = 0) {
-  // The rules are asked as of when the push was due, so that late planning lengthens no time to live.
-  const start = notification.sendAfter ?? new Date();
-  const occasion = { now: start, sendAfter: start, localTimeSeconds: notification.localTimeSeconds };
-  let recipients = 0;
-  const planned = groups.map((group): PlannedGroup => {
-    const { provider, seqs } = group;
-    const verdict = decide(group, occasion);
-    if (verdict.action === 'skip') return { provider, seqs, leftOut: verdict.reason };
-    recipients += seqs.length;
-    return { provider, seqs, dueAt: verdict.action === 'wait' ? verdict.until : notification.sendAfter };
-  });
-  const bulk = plannedBefore + recipients > CHUNK_DEVICES || notification.throttlePerMinute !== null;
-  const chunks = splitIntoChunks(
-    { ...notification, bulk, largestChunk: (provider) => largestChunk(app, provider) },
-    planned,
+  const { id: notificationId, lane, sendAfter, options } = notification;
+  const throttle = options.throttle_rate_per_minute;
+  const cohorts = cohortsOf(notification, groups);
+  const recipients = cohorts.reduce(
+    (sum, { verdict, seqs }) => sum + (verdict.action === 'skip' ? 0 : seqs.length),
+    0,
   );
+  const bulk = plannedBefore + recipients > CHUNK_DEVICES || Boolean(throttle);
+
+  const chunks: NewChunk[] = [];
+  function cut({ provider, seqs }: Cohort, size: number, rest: Pick<NewChunk, 'bulk'> & Partial<NewChunk>) {
+    for (let start = 0; start < seqs.length; start += size) {
+      const members = seqs.slice(start, start + size);
+      chunks.push({
+        id: randomUUIDv7(),
+        notificationId,
+        appId: app.id,
+        lane,
+        provider,
+        seqs: members,
+        ...rest,
+      });
+    }
+  }
+
+  for (const cohort of cohorts) {
+    const { provider, verdict, seqs } = cohort;
+    if (verdict.action === 'skip') {
+      const outcome = { status: 'skipped', reason: verdict.reason } as const;
+      cut(cohort, CHUNK_DEVICES, { bulk: bulk || seqs.length > CHUNK_DEVICES, outcome });
+      continue;
+    }
+    const perSecond = throttle ? Math.ceil(throttle / 60) : Infinity;
+    cut(cohort, Math.min(CHUNK_DEVICES, largestChunk(app, provider), perSecond), {
+      bulk,
+      dueAt: verdict.action === 'wait' ? verdict.until : sendAfter,
+      // A throttled device is due only when its turn comes.
+      ttlSeconds: throttle ? undefined : options.ttl,
+    });
+  }
   return { chunks, recipients, bulk };
 }

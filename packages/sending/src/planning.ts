@@ -8,6 +8,7 @@ import {
   type PlannedPage,
   type UnplannedNotification,
 } from '@pushmesh/store/notifications';
+import { needsTimezone } from './eligibility.ts';
 import { groupNamedDevices, planPage } from './planner.ts';
 import { readSegmentRules } from './segments.ts';
 import { wakeSenders, type Services } from './services.ts';
@@ -74,8 +75,9 @@ async function withPresentRules(
 
 /** A list of ids has just the one page. */
 async function readNextPage(db: Database, notification: UnplannedNotification, named: NamedDevice[] = []) {
-  const { appId, audience, cursor, startedAt: now, localTimeSeconds } = notification;
+  const { appId, audience, cursor, startedAt: now, options } = notification;
+  const byTimezone = needsTimezone(options);
   return audience.kind === 'rule'
-    ? readAudiencePage(db, { appId, audience, cursor, now, byTimezone: localTimeSeconds !== null })
-    : { groups: await groupNamedDevices(db, audience, named, now), nextCursor: null };
+    ? readAudiencePage(db, { appId, audience, cursor, now, byTimezone })
+    : { groups: await groupNamedDevices(db, named, { audience, now, byTimezone }), nextCursor: null };
 }

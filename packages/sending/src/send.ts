@@ -6,7 +6,7 @@ import { groupCommit, type Queryable } from '@pushmesh/store/db';
 import { acceptNotifications, type Acceptance, type NewNotification } from '@pushmesh/store/notifications';
 import { lockSegments, savedSegmentIds, saveSegmentUses } from '@pushmesh/store/segments';
 import { checkContent, readContent } from './content.ts';
-import { readPriority, readTiming } from './options.ts';
+import { readOptions } from './options.ts';
 import { planPage } from './planner.ts';
 import { createReachFinder, type Reach } from './reach.ts';
 import { readSegmentRules } from './segments.ts';
@@ -34,11 +34,12 @@ export interface PreparedSend extends Omit<Acceptance, 'answer'> {
 }
 
 /** A small send that is due now is planned at once, which spares it the trip through a dispatcher's planning. */
-function chunksIfSmall(app: App, notification: NewNotification, { named }: Reach) {
+function planIfSmall(app: App, notification: NewNotification, { named }: Reach) {
   if (!named || notification.sendAfter) return undefined;
   if (named.groups.reduce((sum, { seqs }) => sum + seqs.length, 0) > CHUNK_DEVICES) return undefined;
-  const { chunks, bulk } = planPage(app, notification, named.groups);
-  return bulk ? undefined : chunks;
+  const { chunks, recipients, bulk } = planPage(app, notification, named.groups);
+  // A page with no recipient is left to a dispatcher, whose update of the row completes the notification.
+  return bulk || recipients === 0 ? undefined : { chunks, recipients };
 }
 
 /** A send that is due now runs with the rules that it has just read. A scheduled one reads them again. */
@@ -94,9 +95,8 @@ export function createSending({ db, queues, log }: Services) {
     const { target, audience } = await readTarget(db, app.id, fields);
     const content = await readContent(db, app, fields);
     const warnings = checkContent(app, content, audience.deviceTypes);
-    const priority = readPriority(fields, command.defaultLane, audience.kind !== 'rule');
-    const timing = readTiming(fields, new Date());
-    const reach = await findReach(app.id, audience, dryRun);
+    const { lane, options, sendAfter } = readOptions(fields, command.defaultLane, audience.kind !== 'rule');
+    const reach = await findReach({ appId: app.id, audience, options }, dryRun);
     const notification: NewNotification = {
       id: randomUUIDv7(),
       appId: app.id,
@@ -108,24 +108,25 @@ export function createSending({ db, queues, log }: Services) {
       audience,
       target,
       estimate: reach.recipients,
-      ...priority,
-      ...timing,
+      lane,
+      options,
+      sendAfter,
     };
     const reachesNobody = reach.recipients === 0 && !notification.sendAfter;
-    return { notification, chunks: chunksIfSmall(app, notification, reach), reach, warnings, reachesNobody };
+    return { notification, page: planIfSmall(app, notification, reach), reach, warnings, reachesNobody };
   }
 
-  function wake({ notification: { appId, lane, sendAfter }, chunks }: PreparedSend): void {
-    if (chunks) wakeSenders(queues, chunks);
+  function wake({ notification: { appId, lane, sendAfter }, page }: PreparedSend): void {
+    if (page) wakeSenders(queues, page.chunks);
     else if (!sendAfter) queues.wakeDispatcher({ kind: 'plan', appId, lane });
   }
 
   /** Stores the send, with the answer to give its repeats. False means that the answer's key was taken. */
   async function accept(send: PreparedSend, answer?: StoredAnswer): Promise<boolean> {
-    const { notification, chunks } = send;
+    const { notification, page } = send;
     const stored = await (needsSegments(notification) ? acceptAlone : acceptTogether)({
       notification,
-      chunks,
+      page,
       answer,
     });
     if (stored) wake(send);

@@ -1,12 +1,16 @@
 import {
+  everyone,
   explainOutcome,
+  explainVerdict,
   getDelivery,
   listDeliveries,
   pickLanguage,
   unixSeconds,
   type DeliveryView,
 } from '@pushmesh/contracts';
+import { eligibilityFor } from '@pushmesh/sending';
 import type { App } from '@pushmesh/store/apps';
+import { groupDevices, type DeviceFacts } from '@pushmesh/store/audiences';
 import { findRecentNotificationIds, readHistory, type DeliveryOutcome } from '@pushmesh/store/chunks';
 import { findDevice, type Device } from '@pushmesh/store/devices';
 import { findNotificationsById, type Notification } from '@pushmesh/store/notifications';
@@ -20,7 +24,7 @@ const RECENT_PUSHES = 50;
 const FINAL = new Set<DeliveryOutcome['status']>(['successful', 'failed', 'errored', 'skipped']);
 const TRIED = new Set<DeliveryOutcome['status']>(['successful', 'failed', 'errored', 'retry']);
 
-type History = Awaited<ReturnType<typeof readHistory>>;
+type History = Awaited<ReturnType<typeof readHistory>> & { facts: DeviceFacts };
 
 /** Why a device is in none of a notification's chunks. */
 function absence(notification: Notification, device: Device, retainedSince: Date) {
@@ -30,6 +34,14 @@ function absence(notification: Notification, device: Device, retainedSince: Date
     status: 'skipped',
     reason: device.seq > (notification.canceledCursor ?? Infinity) ? 'cancelled' : 'not_in_audience',
   };
+}
+
+/** What would keep a pending push back if its turn came now. */
+function forecast({ sendAfter, options, canceledAt }: Notification, facts: DeviceFacts): string | undefined {
+  const verdict = eligibilityFor({ now: new Date(), sendAfter, options, canceled: canceledAt !== null })(
+    facts,
+  );
+  return verdict.action === 'send' ? undefined : explainVerdict(verdict);
 }
 
 function deliveryView(
@@ -56,7 +68,8 @@ function deliveryView(
     player_id: device.id,
     status: status as DeliveryView['status'],
     reason,
-    explanation: explainOutcome(status, reason),
+    explanation:
+      (status === 'pending' && forecast(notification, history.facts)) || explainOutcome(status, reason),
     attempts: outcomes.filter((outcome) => TRIED.has(outcome.status) && outcome.reason !== 'expired'),
     next_attempt_at: waiting?.at.toISOString() ?? null,
     received_at: receiptAt('delivery.received'),
@@ -73,13 +86,25 @@ export function addDeliveryRoutes(router: Router, { db, settings }: Context): vo
     return device;
   }
 
+  async function readHistoryAndFacts(device: Device, notificationIds: string[]): Promise<History> {
+    const [history, [facts = { unreachable: 'deleted' as const }]] = await Promise.all([
+      readHistory(db, device, notificationIds),
+      groupDevices(db, [device.seq], {
+        audience: { kind: 'rule', include: everyone },
+        now: new Date(),
+        byTimezone: true,
+      }),
+    ]);
+    return { ...history, facts };
+  }
+
   router(getDelivery, async ({ app, params }) => {
     const notification = await requireNotification(db, app, params.id);
     const device = await requireDevice(app, params.player_id);
     return deliveryView(
       notification,
       device,
-      await readHistory(db, device, [notification.id]),
+      await readHistoryAndFacts(device, [notification.id]),
       retainedSince(),
     );
   });
@@ -89,7 +114,7 @@ export function addDeliveryRoutes(router: Router, { db, settings }: Context): vo
     const ids = await findRecentNotificationIds(db, device, RECENT_PUSHES);
     const [notifications, history] = await Promise.all([
       findNotificationsById(db, ids),
-      readHistory(db, device, ids),
+      readHistoryAndFacts(device, ids),
     ]);
     return {
       notifications: notifications.map((notification) => ({

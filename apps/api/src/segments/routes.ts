@@ -69,7 +69,10 @@ export function addSegmentRoutes(router: Router, { db }: Context): void {
       filters: toFilterEntries(rule),
     };
     return {
-      subscriber_count: await countRecipients(db, app.id, { kind: 'rule', include: rule }),
+      subscriber_count: await countRecipients(db, {
+        appId: app.id,
+        audience: { kind: 'rule', include: rule },
+      }),
       used_by: await findSegmentUses(db, id),
       payload: query['include-segment-detail'] ? payload : undefined,
     };

@@ -1,6 +1,7 @@
 import type { ChunkSource } from '@pushmesh/contracts';
 import { isKnownProvider, isPersonal } from '@pushmesh/providers';
 import { atMost, pause } from '@pushmesh/runtime';
+import { needsTimezone } from '@pushmesh/sending';
 import type { App } from '@pushmesh/store/apps';
 import {
   CHUNK_DEVICES,
@@ -69,7 +70,10 @@ export function createSender(context: Context) {
     const personal = new Set(claimed.filter(({ notification }) => isPersonal(notification.content)));
     const allSeqs = claimed.flatMap(({ seqs }) => seqs);
     const startedAt = new Date();
-    const { members, credential } = await loadMembers(db, source, allSeqs, personal.size > 0);
+    const { members, credential } = await loadMembers(db, source, allSeqs, {
+      tags: personal.size > 0,
+      timezone: claimed.some(({ notification }) => needsTimezone(notification.options)),
+    });
     const chunks = claimed.map((chunk) => ({
       ...chunk,
       personal: personal.has(chunk),

@@ -57,7 +57,7 @@ export function tallyBatch(batch: Batch, now: number, random: number): Tally {
     const context = {
       ...shared,
       attempt: chunk.attempt,
-      onlyAttempt: chunk.notification.ttlSeconds === 0,
+      onlyAttempt: chunk.notification.options.ttl === 0,
     };
     for (const delivery of chunk.deliveries) {
       if (!delivery.outcome) continue;
@@ -96,13 +96,21 @@ function noteConsequences(
 }
 
 /** How the device goes on, unless its result is final. */
-function followUpOf(result: Result, attempt: number, now: number): FollowUpPlan | undefined {
+function followUpOf(
+  result: Result,
+  { attempt, notification }: OpenChunk,
+  now: number,
+): FollowUpPlan | undefined {
   switch (result.status) {
     case 'retry':
       return { state: result.held ? 'held' : 'queued', attempt: attempt + 1, delayMs: result.delayMs };
-    case 'deferred':
+    case 'deferred': {
       // As a delay, the time means the same to Postgres even if its clock differs from ours.
-      return { state: result.held ? 'held' : 'queued', attempt, delayMs: Math.max(0, result.until - now) };
+      const delayMs = Math.max(0, result.until - now);
+      return result.held
+        ? { state: 'held', attempt, delayMs }
+        : { state: 'queued', attempt, delayMs, ttlSeconds: notification.options.ttl };
+    }
     case 'rerouted':
       return { state: 'queued', attempt, delayMs: 0, provider: result.provider };
     case 'in_flight':
@@ -133,7 +141,7 @@ function recordOf(tally: Tally, chunk: OpenChunk, lease: string, now: number): C
     if (status !== 'in_flight') tally.statuses.set(status, (tally.statuses.get(status) ?? 0) + 1);
     if (result.status === 'deferred' && result.held) tally.metHold = true;
 
-    const plan = followUpOf(result, chunk.attempt, now);
+    const plan = followUpOf(result, chunk, now);
     if (plan) {
       entryOf(followUps, JSON.stringify(plan), () => ({ ...plan, id: randomUUIDv7(), seqs: [] })).seqs.push(
         seq,

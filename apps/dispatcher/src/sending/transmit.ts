@@ -22,7 +22,7 @@ function envelopeOf(
     notificationId,
     oneSignalPayload: app.onesignalPayload,
     priority: source.lane === 'transactional' ? 'high' : 'normal',
-    ttlSeconds: notification.ttlSeconds && Math.min(notification.ttlSeconds, Math.ceil(expiresInMs / 1000)),
+    ttlSeconds: notification.options.ttl && Math.min(notification.options.ttl, Math.ceil(expiresInMs / 1000)),
   };
 }
 

@@ -49,9 +49,9 @@ SELECT i, pg_temp.id_at(at, 'send ' || i) AS id, at, i % 10 = 1 AS scheduled,
   CASE WHEN i % 5 = 0 THEN 'marketing' ELSE 'transactional' END AS lane
 FROM main, generate_series(0, size / 4 - 1) i, pg_temp.moment(i, size / 4) at;
 INSERT INTO notifications (id, app_id, request_id, created_at, updated_at, send_after, started_at, completed_at, plan_cursor,
-  ttl_seconds, capped, estimate, recipients, successful, lane, content, target, audience)
+  options, estimate, recipients, successful, lane, content, target, audience)
 SELECT id, app_id, id, at, at, CASE WHEN scheduled THEN at + interval '1 year' ELSE at END, done, done,
-  CASE WHEN scheduled THEN 0 END, 259200, false, 1, (NOT scheduled)::int, (NOT scheduled)::int, lane,
+  CASE WHEN scheduled THEN 0 END, '{"ttl":259200}', 1, (NOT scheduled)::int, (NOT scheduled)::int, lane,
   '{"contents":{"en":"Your order has shipped","pt":"Seu pedido foi enviado"}}', '{"target":"external_user_ids"}',
   CASE WHEN scheduled THEN json_build_object('kind', 'users', 'ids', ARRAY['user-' || i]) END
 FROM sends, LATERAL (SELECT CASE WHEN NOT scheduled THEN at END AS done) completion;
@@ -66,8 +66,8 @@ FROM sends;
 
 -- Ten campaigns to everyone. The last waits for each device's local time.
 INSERT INTO notifications (id, app_id, request_id, created_at, updated_at, send_after, started_at, completed_at, bulk,
-  ttl_seconds, capped, estimate, recipients, successful, lane, content, target)
-SELECT pg_temp.id_at(at, 'campaign'), app, app, at, at, at, at, CASE WHEN i < 9 THEN at END, true, 259200, false, size, size,
+  options, estimate, recipients, successful, lane, content, target)
+SELECT pg_temp.id_at(at, 'campaign'), app, app, at, at, at, at, CASE WHEN i < 9 THEN at END, true, '{"ttl":259200}', size, size,
   size * (i < 9)::int, 'marketing', '{"contents":{"en":"Sale"}}', '{"target":"segments","included_segments":["All"]}'
 FROM main, generate_series(0, 9) i, pg_temp.moment(i, 10) at;
 INSERT INTO chunks (id, notification_id, app_id, first_seq, last_seq, due_at, finished_at, size, attempt, bulk, lane, provider,

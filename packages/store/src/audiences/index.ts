@@ -1,3 +1,4 @@
+export * from './facts.ts';
 export * from './match.ts';
 export * from './named.ts';
 export * from './pages.ts';

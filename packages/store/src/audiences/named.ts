@@ -1,7 +1,8 @@
 import type { DeviceType } from '@pushmesh/contracts';
 import { asJson, hotQuery, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
-import { unreachableSql, type DeviceGroup, type NamedAudience } from './match.ts';
+import { unreachableSql, type DeviceGroup } from './facts.ts';
+import type { NamedAudience } from './match.ts';
 
 export interface NamedDevice extends Omit<DeviceGroup, 'seqs'> {
   seq: number;

@@ -1,14 +1,7 @@
 import type { Database, Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
-import {
-  devicesPerStatement,
-  matchSql,
-  mismatchSql,
-  unreachableSql,
-  type DeviceFacts,
-  type DeviceGroup,
-  type RuleAudience,
-} from './match.ts';
+import { groupByFactsSql, type DeviceFacts, type DeviceGroup, type FactsWanted } from './facts.ts';
+import { devicesPerStatement, matchSql, type RuleAudience } from './match.ts';
 
 const { sql } = Prisma;
 
@@ -27,12 +20,12 @@ async function readInIndexOrder<Rows>(db: Database, query: Prisma.Sql): Promise<
   return rows;
 }
 
-export interface PageRequest {
+export const PAGE_DEVICES = 20_000;
+
+export interface PageRequest extends FactsWanted {
   appId: string;
   audience: RuleAudience;
-  now: Date;
   cursor: number;
-  byTimezone: boolean;
 }
 
 export interface Page<Group> {
@@ -44,24 +37,18 @@ export interface Page<Group> {
 /** A page is bounded by what it reads, not by what matches. */
 async function readPage<Group extends DeviceFacts>(
   db: Database,
-  { appId, audience, now, cursor, byTimezone }: PageRequest,
+  page: PageRequest,
   atMost: number,
   seqsSql: Prisma.Sql,
 ): Promise<Page<Group>> {
-  const zone = byTimezone ? sql`timezone_id, timezone` : sql`NULL, NULL::int`;
-  const limit = devicesPerStatement(audience, atMost);
-  // OFFSET 0 makes Postgres work out each device's facts once, however often they are named above it.
+  const limit = devicesPerStatement(page.audience, atMost);
   const rows = await readInIndexOrder<(Group & { size: number; last: number })[]>(
     db,
-    sql`
-      SELECT provider, mismatch, unreachable, "timezoneId", timezone,
-        count(*)::float8 AS size, max(seq)::float8 AS last, ${seqsSql} AS seqs
-      FROM (
-        SELECT seq, provider, ${mismatchSql(audience, now)}, ${unreachableSql}, ${zone}
-        FROM (${devicesAfter(appId, sql`${cursor}`, limit)}) devices
-        OFFSET 0
-      ) facts (seq, provider, mismatch, unreachable, "timezoneId", timezone)
-      GROUP BY provider, mismatch, unreachable, "timezoneId", timezone`,
+    groupByFactsSql(
+      devicesAfter(page.appId, sql`${page.cursor}`, limit),
+      page,
+      sql`count(*)::float8 AS size, max(seq)::float8 AS last, ${seqsSql} AS seqs`,
+    ),
   );
   const read = rows.reduce((sum, row) => sum + row.size, 0);
   return {
@@ -75,13 +62,13 @@ export const readAudiencePage = (db: Database, page: PageRequest) =>
   readPage<DeviceGroup>(
     db,
     page,
-    20_000,
+    PAGE_DEVICES,
     sql`json_agg(seq) FILTER (WHERE mismatch IS DISTINCT FROM 'not_in_audience')`,
   );
 
 /** The same with only each group's size, which allows a longer page. */
 export const countAudiencePage = (db: Database, page: PageRequest) =>
-  readPage<DeviceFacts>(db, page, 200_000, sql`NULL`);
+  readPage<DeviceFacts>(db, page, 10 * PAGE_DEVICES, sql`NULL`);
 
 const SAMPLE_RUNS = 100;
 const SAMPLE_RUN_LENGTH = 50;

@@ -1,4 +1,4 @@
-import type { ChunkSource, Content } from '@pushmesh/contracts';
+import type { ChunkSource, Content, SendOptions } from '@pushmesh/contracts';
 import { asArray, hotQuery, type Queryable } from '../db/database.ts';
 import { leaseEndSql, mayTakeSql } from '../db/lease.ts';
 import { Prisma } from '../generated/client.ts';
@@ -15,8 +15,9 @@ export interface ClaimedChunk {
   expiresInMs: number;
   notification: {
     content: Content;
-    ttlSeconds: number;
-    capped: boolean;
+    options: SendOptions;
+    /** In Unix milliseconds. */
+    sendAfterMs: number;
     canceled: boolean;
     /** The users that it is for, if it was sent to users. */
     userIds: string[] | null;
@@ -31,6 +32,8 @@ export interface ClaimRequest {
   /** The chunks that this process still works on. Their lease may have lapsed while Postgres was away. */
   except: string[];
 }
+
+const throttleSql = sql`(options ->> 'throttle_rate_per_minute')::int`;
 
 /**
  * Picks one chunk of the bulk notification that has waited longest, and sets that notification's next turn.
@@ -64,9 +67,9 @@ const pickBulkSql = ({ source }: ClaimRequest, isClaimable: Prisma.Sql) => sql`
   ), turn_taken AS (
     UPDATE notifications
     SET next_turn_at = CASE
-      WHEN throttle_per_minute IS NULL OR canceled_at IS NOT NULL THEN clock_timestamp()
+      WHEN ${throttleSql} IS NULL OR canceled_at IS NOT NULL THEN clock_timestamp()
       ELSE CASE WHEN next_turn_at > now() - interval '1 s' THEN next_turn_at ELSE now() END
-        + picked.size * interval '1 min' / throttle_per_minute
+        + picked.size * interval '1 min' / ${throttleSql}
     END
     FROM picked
     WHERE notifications.id = (SELECT id FROM next_in_turn)
@@ -106,13 +109,14 @@ export async function claimChunks(
       SET state = 'leased', lease = ${request.lease}::uuid, lease_expires_at = ${leaseEndSql},
         expires_at = coalesce(
           expires_at,
-          now() + (SELECT ttl_seconds FROM notifications WHERE id = notification_id) * interval '1 s'
+          now() + (SELECT options['ttl']::int * interval '1 s' FROM notifications WHERE id = notification_id)
         )
       WHERE id = ANY (ARRAY(SELECT id FROM picked))
       RETURNING id, notification_id AS "notificationId", device_seqs AS seqs, attempt,
         extract(epoch FROM expires_at - now()) * 1000 AS "expiresInMs", (
           SELECT to_json(n) FROM (
-            SELECT content, ttl_seconds AS "ttlSeconds", capped, canceled_at IS NOT NULL AS canceled,
+            SELECT content, options, canceled_at IS NOT NULL AS canceled,
+              extract(epoch FROM send_after) * 1000 AS "sendAfterMs",
               CASE WHEN audience ->> 'kind' = 'users' THEN audience -> 'ids' END AS "userIds"
             FROM notifications WHERE id = notification_id
           ) n

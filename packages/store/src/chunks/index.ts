@@ -8,5 +8,5 @@ export * from './load.ts';
 export * from './pace.ts';
 export * from './purge.ts';
 export * from './record.ts';
-export * from './split.ts';
+export * from './insert.ts';
 export type * from './states.ts';

@@ -2,16 +2,15 @@ import type { DeviceType } from '@pushmesh/contracts';
 import type { CredentialKey } from '../apps/credential-key.ts';
 import { createCredentialState, credentialStateSql, type CredentialState } from '../apps/credentials.ts';
 import { asArray, hotQuery, type Queryable } from '../db/database.ts';
-import { unreachableSql, type DeviceFacts } from '../audiences/match.ts';
+import { unreachableSql, type DeviceFacts } from '../audiences/facts.ts';
 
 /** A device as it is at the moment of sending. */
-export interface Member {
+export interface Member extends DeviceFacts {
   seq: number;
   id: string;
   provider: string;
   token: string;
   deviceType: DeviceType;
-  unreachable: DeviceFacts['unreachable'];
   externalUserId: string | null;
   language: string | null;
   dataOnly: boolean;
@@ -23,18 +22,29 @@ export interface Member {
   tags: Record<string, string> | null;
 }
 
+/** What only some sends need to know about their devices. */
+export interface MemberDetails {
+  tags: boolean;
+  timezone: boolean;
+}
+
 type Columns = { [Field in keyof Member]: Member[Field][] };
 
 /** The devices by `seq`, with the state of their credential. A list for each column costs half as much as rows. */
-export async function loadMembers(db: Queryable, key: CredentialKey, seqs: number[], withTags: boolean) {
+export async function loadMembers(db: Queryable, key: CredentialKey, seqs: number[], details: MemberDetails) {
   const [{ credential, ...of }] = await hotQuery<[Columns & { credential: CredentialState | null }]>(db)`
     SELECT (SELECT to_json(state) FROM (${credentialStateSql(key)}) state) AS credential,
-      coalesce(json_agg(seq), '[]') AS seq, json_agg(id) AS id, json_agg(provider) AS provider, json_agg(token) AS token,
-      json_agg(device_type) AS "deviceType", json_agg(${unreachableSql}) AS unreachable,
-      json_agg(external_user_id) AS "externalUserId", json_agg(language) AS language, json_agg(data_only) AS "dataOnly",
+      coalesce(json_agg(seq), '[]') AS seq, json_agg(id) AS id, json_agg(provider) AS provider,
+      json_agg(token) AS token, json_agg(device_type) AS "deviceType",
+      json_agg(${unreachableSql}) AS unreachable, json_agg(external_user_id) AS "externalUserId",
+      json_agg(language) AS language, json_agg(data_only) AS "dataOnly",
       json_agg(installation_id) AS "installationId", json_agg(apns_environment) AS "apnsEnvironment",
-      json_agg(web_p256) AS "webP256", json_agg(web_auth) AS "webAuth", json_agg(CASE WHEN ${withTags} THEN tags END) AS tags
-    FROM devices WHERE seq = ANY (${asArray(seqs, 'bigint')})`;
+      json_agg(web_p256) AS "webP256", json_agg(web_auth) AS "webAuth",
+      json_agg(tags) FILTER (WHERE ${details.tags}) AS tags,
+      json_agg(timezone_id) FILTER (WHERE ${details.timezone}) AS "timezoneId",
+      json_agg(timezone) FILTER (WHERE ${details.timezone}) AS timezone
+    FROM devices
+    WHERE seq = ANY (${asArray(seqs, 'bigint')})`;
   const members = new Map<number, Member>();
   for (const [row, seq] of of.seq.entries()) {
     members.set(seq, {
@@ -51,7 +61,9 @@ export async function loadMembers(db: Queryable, key: CredentialKey, seqs: numbe
       apnsEnvironment: of.apnsEnvironment[row],
       webP256: of.webP256[row],
       webAuth: of.webAuth[row],
-      tags: of.tags[row],
+      tags: of.tags?.[row] ?? null,
+      timezoneId: of.timezoneId?.[row],
+      timezone: of.timezone?.[row],
     } as Member);
   }
   return { credential: credential ?? (await createCredentialState(db, key)), members };

@@ -9,6 +9,8 @@ export interface FollowUpPlan {
   state: Exclude<ChunkState, 'finished'>;
   attempt: number;
   delayMs: number;
+  /** Set if the time to live starts anew at the end of the delay. */
+  ttlSeconds?: number;
   /** Set if the devices are now registered with another provider. */
   provider?: string;
 }
@@ -57,15 +59,18 @@ export function recordChunks(db: Queryable, records: ChunkRecord[]) {
       INSERT INTO chunks (id, notification_id, app_id, lane, provider, bulk, device_seqs, first_seq, last_seq,
         size, attempt, state, expires_at, lease, lease_expires_at, due_at)
       SELECT next.id, notification_id, app_id, lane, coalesce(next.provider, finished.provider), bulk,
-        seqs, seqs[1], seqs[cardinality(seqs)], cardinality(seqs), attempt, state, expires_at,
+        seqs, seqs[1], seqs[cardinality(seqs)], cardinality(seqs), attempt, state, expiry,
         CASE WHEN state = 'leased' THEN lease END,
         CASE WHEN state = 'leased' THEN ${leaseEndSql} END,
         CASE
           WHEN notification_id IN (SELECT id FROM counted WHERE canceled_at IS NOT NULL) THEN now()
-          ELSE least(now() + "delayMs" * interval '1 ms', expires_at)
+          ELSE least(delayed, expiry)
         END
-      FROM finished, json_to_recordset("followUps")
-        AS next (id uuid, seqs bigint[], state text, attempt int, "delayMs" float8, provider text)
+      FROM finished,
+        json_to_recordset("followUps") AS next (id uuid, seqs bigint[], state text, attempt int,
+          "delayMs" float8, "ttlSeconds" int, provider text),
+        LATERAL (SELECT now() + "delayMs" * interval '1 ms' AS delayed) delay,
+        coalesce(delayed + "ttlSeconds" * interval '1 s', expires_at) AS expiry
     )
     SELECT id, app_id AS "appId", request_id AS "requestId" FROM counted WHERE completed_at IS NOT NULL`;
 }

@@ -1,4 +1,4 @@
-import type { Content, Lane, Target } from '@pushmesh/contracts';
+import type { Content, Lane, SendOptions, Target } from '@pushmesh/contracts';
 import { readTotalsOf } from '../apps/ledgers.ts';
 import { countAhead } from '../db/count-ahead.ts';
 import { asArray, type Queryable } from '../db/database.ts';
@@ -13,11 +13,12 @@ const unreadFields = ['audience', 'nextTurnAt', 'updatedAt'] as const;
 
 export interface Notification extends Omit<
   NotificationRow,
-  (typeof unreadFields)[number] | 'content' | 'target' | 'lane'
+  (typeof unreadFields)[number] | 'content' | 'target' | 'options' | 'lane'
 > {
   lane: Lane;
   content: Content;
   target: Target;
+  options: SendOptions;
   /** The last change of its row, or its last receipt. */
   updatedAt: Date;
   rollups: Rollup[];

@@ -1,11 +1,17 @@
-import { platformNames, unixSeconds, type NotificationView, type PlatformStats } from '@pushmesh/contracts';
+import {
+  platformNames,
+  showOptions,
+  unixSeconds,
+  type NotificationView,
+  type PlatformStats,
+} from '@pushmesh/contracts';
 import { segmentNames } from '../segments/references.ts';
 import type { Notification } from './read.ts';
 import type { Rollup } from './rollups.ts';
 
 /** A notification as the API and the webhooks show it. */
 export function notificationView(notification: Notification): NotificationView {
-  const { successful, failed, errored, skipped, completedAt, localTimeSeconds, rollups } = notification;
+  const { successful, failed, errored, skipped, completedAt, rollups } = notification;
   // Until the whole audience has been read, the estimate is the better figure.
   const recipients =
     notification.planCursor === null
@@ -36,11 +42,7 @@ export function notificationView(notification: Notification): NotificationView {
     send_after: unixSeconds(notification.sendAfter),
     completed_at: completedAt && unixSeconds(completedAt),
     updated_at: notification.updatedAt.toISOString(),
-    ttl: notification.ttlSeconds,
-    delayed_option: localTimeSeconds === null ? null : 'timezone',
-    delivery_time_of_day:
-      localTimeSeconds === null ? null : new Date(localTimeSeconds * 1000).toISOString().slice(11, 19),
-    throttle_rate_per_minute: notification.throttlePerMinute,
+    ...showOptions(notification.options),
     platform_delivery_stats: byPlatform(rollups),
     reasons: byReason(rollups),
   };

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { integer, text } from './fields.ts';
+import { parseTimeOfDay } from './time.ts';
+
+export const DEFAULT_TTL_SECONDS = 3 * 86_400;
+export const MAX_TTL_SECONDS = 28 * 86_400;
+
+/**
+ * How a push is to go out. An option that is declared here is accepted by a send, refused when it is misspelt,
+ * stored, shown with the notification, and handed to the planner and to each try, all under this name.
+ */
+export const sendOptionFields = {
+  ttl: integer(0, MAX_TTL_SECONDS),
+  delayed_option: z
+    .enum(['timezone', 'immediate'], {
+      error: ({ input }) => `${JSON.stringify(input)} is not supported; use "timezone"`,
+    })
+    .transform((option) => (option === 'immediate' ? null : option))
+    .pipe(z.literal('timezone').nullable()),
+  /** It is kept as 21:45:00. */
+  delivery_time_of_day: text(32)
+    .transform((given, context) => {
+      const seconds = parseTimeOfDay(given);
+      if (seconds !== undefined) return new Date(seconds * 1000).toISOString().slice(11, 19);
+      context.addIssue(`"${given}" is not a time of day such as 9:00AM or 21:45`);
+      return z.NEVER;
+    })
+    .pipe(z.string()),
+  throttle_rate_per_minute: integer(0)
+    .transform((rate) => rate || null)
+    .pipe(z.number().nullable()),
+  /** It is kept as whether the cap applies, which also depends on the lane. */
+  enable_frequency_cap: z.boolean(),
+};
+
+type Fields = typeof sendOptionFields;
+type GivenOptions = { [Name in keyof Fields]?: z.output<Fields[Name]> };
+
+/** As they are stored. One that the caller did not set is left out, but for the time to live. */
+export type SendOptions = GivenOptions & { ttl: number };
+
+const names = Object.keys(sendOptionFields) as (keyof Fields)[];
+
+export const optionsOf = (fields: GivenOptions): SendOptions => ({
+  ...Object.fromEntries(names.map((name) => [name, fields[name]])),
+  ttl: fields.ttl ?? DEFAULT_TTL_SECONDS,
+});
+
+/** A notification shows every option, and null for one that is not set. */
+export const sendOptionsView = z.object({
+  ...(Object.fromEntries(names.map((name) => [name, sendOptionFields[name].nullable()])) as {
+    [Name in keyof Fields]: z.ZodNullable<Fields[Name]>;
+  }),
+  ttl: z.number(),
+});
+
+export const showOptions = (options: SendOptions) =>
+  Object.fromEntries(names.map((name) => [name, options[name] ?? null])) as z.output<typeof sendOptionsView>;

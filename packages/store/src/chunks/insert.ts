@@ -1,0 +1,33 @@
+import type { ChunkSource } from '@pushmesh/contracts';
+import { asJson } from '../db/database.ts';
+import { Prisma } from '../generated/client.ts';
+import type { DeliveryOutcome } from './states.ts';
+
+export const CHUNK_DEVICES = 500;
+
+export interface NewChunk extends ChunkSource {
+  id: string;
+  notificationId: string;
+  /** In ascending order. */
+  seqs: number[];
+  /** Left out, the chunk is due at once. */
+  dueAt?: Date;
+  /** Left out, the time to live runs from the chunk's first claim. */
+  ttlSeconds?: number;
+  /** Set for devices that are left out: their chunk is finished from the start, and only says why. */
+  outcome?: DeliveryOutcome;
+}
+
+/** Inserts those of the chunks that belong to the notifications `ids`. */
+export const insertChunksSql = (chunks: NewChunk[], ids: Prisma.Sql) => Prisma.sql`
+  INSERT INTO chunks (id, notification_id, app_id, lane, provider, bulk, device_seqs, first_seq, last_seq,
+    size, attempt, due_at, expires_at, state, outcome_status, outcome_reason, finished_at)
+  SELECT id, "notificationId", "appId", lane, provider, bulk, seqs, seqs[1], seqs[cardinality(seqs)],
+    cardinality(seqs), 1, due, due + "ttlSeconds" * interval '1 s',
+    CASE WHEN outcome IS NULL THEN 'queued' ELSE 'finished' END,
+    outcome ->> 'status', outcome ->> 'reason',
+    CASE WHEN outcome IS NOT NULL THEN now() END
+  FROM json_to_recordset(${asJson(chunks)}) AS chunk (id uuid, "notificationId" uuid, "appId" uuid, lane text,
+      provider text, bulk boolean, seqs bigint[], "dueAt" timestamptz, "ttlSeconds" int, outcome json),
+    coalesce("dueAt", date_trunc('milliseconds', now())) AS due
+  WHERE "notificationId" IN (${ids})`;
