@@ -1,6 +1,6 @@
 import { createHmac, randomBytes, randomUUID } from 'node:crypto';
 import fc from 'fast-check';
-import { createApp, sql } from '../support/index.ts';
+import { addDevice, createApp, sql } from '../support/index.ts';
 
 const token = () => randomBytes(32).toString('hex');
 let app;
@@ -8,9 +8,19 @@ beforeAll(async () => {
   app = await createApp();
 });
 
-const register = (fields) =>
-  app.keyless.post('/players', { app_id: app.id, device_type: 0, identifier: token(), ...fields });
-const update = (id, fields) => app.keyless.put(`/players/${id}`, { app_id: app.id, ...fields });
+const secrets = new Map();
+async function register(fields) {
+  const body = { app_id: app.id, device_type: 0, identifier: token(), ...fields };
+  const answer = await app.keyless.post('/players', body);
+  secrets.set(answer.body.id, answer.body.device_secret);
+  return answer;
+}
+const update = (id, fields) =>
+  app.keyless.put(
+    `/players/${id}`,
+    { app_id: app.id, ...fields },
+    { headers: { 'X-Pm-Device-Secret': secrets.get(id) } },
+  );
 const read = async (id) => (await app.get(`/players/${id}`)).body;
 const proof = (user) => ({
   external_user_id: user,
@@ -30,7 +40,8 @@ describe('registering', () => {
       ].map((fields) => register({ identifier, ...fields })),
     );
     const { id } = answers[0].body;
-    for (const { body } of answers) expect(body).toEqual({ success: true, id });
+    for (const { body } of answers)
+      expect(body).toEqual({ success: true, id, device_secret: expect.any(String) });
     expect(
       (await register({ identifier: identifier.toUpperCase(), device_type: undefined, game_version: '2.1' }))
         .body.id,
@@ -137,11 +148,10 @@ describe('updating', () => {
     await fc.assert(
       fc.asyncProperty(fc.array(change, { minLength: 4, maxLength: 12 }), async (changes) => {
         const tokens = [token(), token(), token(), token()];
-        const ids = (
-          await app.post('/players/bulk', {
-            players: tokens.slice(0, 3).map((identifier) => ({ identifier, device_type: 0 })),
-          })
-        ).body.ids;
+        const registered = await Promise.all(
+          tokens.slice(0, 3).map((identifier) => register({ identifier })),
+        );
+        const ids = registered.map(({ body }) => body.id);
         const answers = await Promise.all(
           changes.map((each, index) =>
             update(ids[each.device], { identifier: tokens[each.token], tags: { [index]: 1 } }),
@@ -194,7 +204,8 @@ describe('identity', () => {
 
   test("a bound device's token neither changes nor is taken without the hash", async () => {
     const [first, second] = [token(), token()];
-    const { id } = (await register({ identifier: first, ...proof('ana') })).body;
+    await addDevice(app, {}, { identifier: first, external_user_id: 'ana' });
+    const { id } = (await register({ identifier: first })).body;
     const stranger = (await register({})).body.id;
     expect((await update(id, { identifier: second })).status).toBe(403);
     expect((await update(stranger, { identifier: first })).status).toBe(403);

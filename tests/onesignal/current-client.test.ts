@@ -103,6 +103,52 @@ test('users and subscriptions: create, read, update, transfer, export and delete
   expect((await app.get('/players')).body.total_count).toBe(0);
 });
 
+test('aliases: create, read, replace and delete, by any alias or by a subscription', async () => {
+  const { app, client } = await connect();
+  const { identity, subscriptions } = await client.createUser(app.id, {
+    identity: { crm_id: '7' },
+    subscriptions: [{ type: 'iOSPush', token: newToken() }],
+  });
+  const { onesignal_id } = identity;
+  expect(identity).toEqual({ crm_id: '7', onesignal_id: expect.stringMatching(/^[\da-f-]{36}$/) });
+  const [{ id, token }] = subscriptions;
+
+  await client.createAlias(app.id, 'onesignal_id', onesignal_id, { identity: { external_id: 'ana' } });
+  await client.createAliasBySubscription(app.id, id, { identity: { crm_id: '8', shop: 'a/b' } });
+  const all = { identity: { onesignal_id, external_id: 'ana', crm_id: '8', shop: 'a/b' } };
+  expect({ ...(await client.getAliases(app.id, 'shop', 'a/b')) }).toEqual(all);
+  expect({ ...(await client.getAliasesBySubscription(app.id, id)) }).toEqual(all);
+  await expect(client.getUser(app.id, 'crm_id', '7')).rejects.toMatchObject({ code: 404 });
+  expect((await app.get(`/players/${id}`)).body).toMatchObject({ external_user_id: 'ana', onesignal_id });
+
+  await client.updateSubscriptionByToken(app.id, 'iOSPush', token, { subscription: { enabled: false } });
+  await client.deleteAlias(app.id, 'crm_id', '8', 'external_id');
+  expect((await app.get(`/players/${id}`)).body).toMatchObject({
+    external_user_id: null,
+    onesignal_id,
+    invalid_identifier: true,
+  });
+
+  await client.createUser(app.id, { identity: { external_id: 'bea' } });
+  await expect(
+    client.createUser(app.id, { identity: { external_id: 'bea', crm_id: '8' } }),
+  ).rejects.toMatchObject({
+    code: 409,
+    body: {
+      errors: [{ code: 'Conflict', meta: { conflicting_aliases: { external_id: 'bea', crm_id: '8' } } }],
+    },
+  });
+  await expect(
+    client.createAlias(app.id, 'crm_id', '8', { identity: { external_id: 'bea' } }),
+  ).rejects.toMatchObject({
+    code: 409,
+    body: { errors: [{ code: 'user-2', meta: { external_id: 'bea' } }] },
+  });
+
+  await client.deleteUser(app.id, 'shop', 'a/b');
+  await expect(client.getUser(app.id, 'onesignal_id', onesignal_id)).rejects.toMatchObject({ code: 404 });
+});
+
 test('a user may be created first, and given a subscription afterwards', async () => {
   const { app, client } = await connect();
   await client.createUser(app.id, { identity: { external_id: 'ana' } });
@@ -250,9 +296,10 @@ test('what is not supported is refused by name', async () => {
       client.createNotification({ app_id: app.id, contents, include_player_ids: [randomUUID()] }),
     ),
   ).toEqual([400, expect.stringContaining('no target')]);
-  expect(await refusal(client.getUser(app.id, 'onesignal_id', randomUUID()))).toEqual([
-    404,
-    expect.stringContaining('no route'),
+  const huawei = { subscriptions: [{ type: 'HuaweiPush', token: 'a' }] };
+  expect(await refusal(client.createUser(app.id, huawei))).toEqual([
+    400,
+    expect.stringContaining('HuaweiPush'),
   ]);
   expect(await refusal(client.getNotifications(app.id, 10, 0, undefined, '2024-01-01T00:00:00Z'))).toEqual([
     400,

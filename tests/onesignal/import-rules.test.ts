@@ -4,7 +4,8 @@ import { addDevice, createApp, sendAndSettle, to } from '../support/index.ts';
 import { devicesOf, exported, importRows, newToken, playerOf, versionsOf } from './support.ts';
 
 const later = { last_active: '2024-08-01 00:00:00' };
-const fromDevice = (app, { id }, fields) => app.keyless.put(`/players/${id}`, { app_id: app.id, ...fields });
+const fromDevice = (app, { id }, fields, options = {}) =>
+  app.keyless.put(`/players/${id}`, { app_id: app.id, ...fields }, options);
 const register = async (app, { identifier }, fields = {}) =>
   (await app.keyless.post('/players', { app_id: app.id, identifier, device_type: 0, ...fields })).body;
 
@@ -20,16 +21,28 @@ test('no import undoes what a device has said since', async () => {
   ];
   const rows = said.map(([fields]) => exported({ external_user_id: 'ana', ...fields }));
   await importRows(app, rows);
-  for (const [index, [, fields]] of said.entries())
-    expect((await fromDevice(app, rows[index], fields)).status).toBe(200);
-  const versions = await versionsOf(app);
+  for (const [index, [, fields]] of said.entries()) {
+    const headers = { 'X-Pm-Device-Secret': (await register(app, rows[index])).device_secret };
+    expect((await fromDevice(app, rows[index], fields, { headers })).status).toBe(200);
+  }
+  const [versions, devices] = [await versionsOf(app), await devicesOf(app)];
 
   expect(await importRows(app, rows)).toMatchObject({ unchanged: rows.length });
-  await importRows(
+  expect(await versionsOf(app)).toEqual(versions);
+  const { notes } = await importRows(
     app,
     rows.map((row) => ({ ...row, ...later })),
   );
-  expect(await versionsOf(app)).toEqual(versions);
+  expect(await devicesOf(app)).toEqual(devices);
+  expect(notes).toEqual(
+    [
+      [0, 'it is opted out, and no import ends an opt-out'],
+      [1, 'it has allowed pushes here since'],
+      [2, 'its user was changed here'],
+      [3, 'its user was changed here'],
+      [5, 'its token was set here'],
+    ].map(([index, reason]) => ({ index, outcome: 'held_back', reason })),
+  );
 });
 
 test('a login that an unproven claim has cleared stays cleared', async () => {
@@ -84,7 +97,7 @@ test('a newer export brings tokens, tags, logouts and opt-outs, and resubscribes
     { invalid_identifier: 't' },
   ];
   const old = changes.map((_, index) =>
-    exported({ external_user_id: 'ana', notification_types: index === 3 ? '-22' : '1' }),
+    exported({ external_user_id: `user-${index}`, notification_types: index === 3 ? '-22' : '1' }),
   );
   await importRows(app, old);
   await register(app, old[4]);
@@ -154,7 +167,7 @@ test('rows that share a token become the most recently active one, opted out if 
   const rowShape = fc.record({
     token: fc.nat(3),
     day: fc.integer({ min: 1, max: 4 }),
-    user: fc.constantFrom('', 'ana', 'bea'),
+    hasUser: fc.boolean(),
     optedOut: fc.nat(5).map((draw) => draw === 0),
   });
   const app = await createApp();
@@ -164,11 +177,11 @@ test('rows that share a token become the most recently active one, opted out if 
       fc.integer({ min: 1, max: 14 }),
       async (shapes, size) => {
         const tokens = [0, 1, 2, 3].map(newToken);
-        const rows = shapes.map(({ token, day, user, optedOut }, index) =>
+        const rows = shapes.map(({ token, day, hasUser, optedOut }, index) =>
           exported({
             identifier: index % 2 ? tokens[token] : tokens[token].toUpperCase(),
             last_active: `2024-05-0${day}`,
-            external_user_id: user,
+            external_user_id: hasUser ? randomUUID() : '',
             invalid_identifier: optedOut ? 't' : 'f',
             tags: JSON.stringify({ [index]: 'x' }),
           }),

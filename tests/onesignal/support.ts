@@ -60,10 +60,16 @@ export async function importRows(app, rows, options = {}) {
 
 export const playerOf = async (app, { id }) => (await app.get(`/players/${id}`)).body;
 
+const bookkeeping = `
+  seq app_id token_key updated_at version registered_at opted_in_at sdk_revision user_id left_user_at secrets
+  imported_at import_checksum imported_tags changed_fields changed_tags`
+  .trim()
+  .split(/\s+/);
+
 /** What an app holds, without what differs between two apps that hold the same. */
 export async function devicesOf(app) {
   const rows = await app.sql`
-    SELECT to_jsonb(devices) - ARRAY['seq', 'app_id', 'token_key', 'updated_at', 'version', 'source', 'registered_at', 'opted_in_at', 'sdk_revision'] AS device
+    SELECT to_jsonb(devices) - ${bookkeeping}::text[] AS device
     FROM devices WHERE app_id = ${app.id}::uuid ORDER BY token`;
   return rows.map(({ device }) => device);
 }

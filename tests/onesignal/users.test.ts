@@ -9,10 +9,12 @@ import {
   to,
   waitFor,
 } from '../support/index.ts';
+import { userPath } from '../people/support.ts';
 import { devicesOf, newToken, playerOf } from './support.ts';
 
-const userPath = (app, id) => `/apps/${app.id}/users/by/external_id/${encodeURIComponent(id)}`;
 const ios = (fields = {}) => ({ type: 'iOSPush', token: newToken(), ...fields });
+const numbered = (count) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => [`k${index}`, 'v']));
 
 /** The tables in which any row holds this text. */
 async function tablesNaming(app, text) {
@@ -98,13 +100,13 @@ test('a receipt that is in flight during an erasure is erased too', async () => 
 test("a device that changes user loses the last user's tags and takes the new one's", async () => {
   const app = await createApp();
   const shared = await addDevice(app, {}, { external_user_id: 'ana', tags: { name: 'Ana', vip: 'yes' } });
-  await addDevice(app, {}, { external_user_id: 'bea', tags: { name: 'Bea' } });
+  await addDevice(app, {}, { external_user_id: 'bea', user_tags: { name: 'Bea' } });
 
   await app.post(`${userPath(app, 'bea')}/subscriptions`, {
     subscription: ios({ token: shared.identifier }),
   });
   expect((await playerOf(app, shared)).tags).toEqual({ name: 'Bea' });
-  expect((await app.get(userPath(app, 'ana'))).status).toBe(404);
+  expect((await app.get(userPath(app, 'ana'))).body.subscriptions).toEqual([]);
 });
 
 test('adding a subscription again does not end its opt-out', async () => {
@@ -118,10 +120,11 @@ test('adding a subscription again does not end its opt-out', async () => {
 });
 
 test.each([
-  [{ subscriptions: [ios(), { type: 'Email', token: 'ana@example.com' }] }, '"Email" is not supported'],
+  [{ subscriptions: [ios(), { type: 'FireOSPush', token: 'a' }] }, '"FireOSPush" is not supported'],
   [{ subscriptions: [ios(), { type: 'ChromePush', token: 'no endpoint' }] }, 'endpoint'],
-  [{ subscriptions: [ios()], identity: { external_id: 'ana', crm_id: '7' } }, 'only the alias "external_id"'],
-  [{ properties: { tags: { plan: 'pro' } } }, 'this user has none'],
+  [{ subscriptions: [ios()], identity: { external_id: 'undefined' } }, 'is a placeholder'],
+  [{ subscriptions: [ios()], identity: numbered(21) }, 'at most 20 custom aliases'],
+  [{ subscriptions: [ios()], properties: { tags: numbered(1001) } }, 'a user holds at most 1000'],
 ])('a user that cannot be stored whole is refused, and nothing is: %#', async (fields, message) => {
   const app = await createApp();
   const { status, body } = await app.post(`/apps/${app.id}/users`, {
@@ -130,6 +133,7 @@ test.each([
   });
   expect([status, body.errors]).toEqual([400, [expect.stringContaining(message)]]);
   expect(await devicesOf(app)).toEqual([]);
+  expect((await app.get(`/apps/${app.id}/users`)).body.data).toEqual([]);
 });
 
 test("another app's users and subscriptions are out of reach", async () => {

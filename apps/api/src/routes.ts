@@ -21,7 +21,8 @@ import { addTemplateRoutes } from './templates/routes.ts';
 import { addWebhookRoutes } from './webhooks/routes.ts';
 import { addExportRoutes } from './transfer/export.ts';
 import { addImportRoute } from './transfer/import.ts';
-import { addPushSubscriptionRoutes } from './users/subscriptions.ts';
+import { addAliasRoutes } from './users/alias-routes.ts';
+import { addPushSubscriptionRoutes } from './users/subscription-routes.ts';
 import { addUserRoutes } from './users/routes.ts';
 
 /** Express tries routes in order: the busiest come first, and a fixed path before one with an id. */
@@ -35,6 +36,7 @@ export function addRoutes(router: Router, context: Context): void {
   addNotificationRoutes(router, context);
   addDeliveryRoutes(router, context);
   addUserRoutes(router, context);
+  addAliasRoutes(router, context);
   addPushSubscriptionRoutes(router, context);
   addImportRoute(router, context);
   addExportRoutes(router, context);

@@ -1,4 +1,4 @@
-import type { ErrorBody } from '@pushmesh/contracts';
+import { errorMessages, type ErrorBody } from '@pushmesh/contracts';
 import { ConfigError, urlSetting } from '@pushmesh/runtime';
 import got, { type Got, type RequestError } from 'got';
 
@@ -9,7 +9,7 @@ export const apiUrlSetting = urlSetting(/^https?$/, 'https://push.example.com')
 function reasonOf({ message, code, response }: RequestError): string {
   if (!response?.headers['x-pm-request-id']) return `The API did not answer: ${message || code}`;
   const { errors, explain } = JSON.parse(new TextDecoder().decode(response.rawBody)) as ErrorBody;
-  return `The API answered ${response.statusCode}: ${errors.join('; ')}. ${explain.hint}`;
+  return `The API answered ${response.statusCode}: ${errorMessages(errors).join('; ')}. ${explain.hint}`;
 }
 
 /** Calls the API with a key. A refusal is thrown with the API's own reason. */

@@ -57,11 +57,14 @@ export const importRow: Row = {
     const product = await bench.product('ios', 0);
     const { stack, app } = product;
     const exported = join(bench.folder, 'export.csv.gz');
-    const stored = join(bench.folder, 'devices.copy');
+    const tables = ['users', 'devices'].map((table) => ({
+      table,
+      file: join(bench.folder, `${table}.copy`),
+    }));
     await pipeline(exportOf(size), createGzip({ level: 1 }), createWriteStream(exported));
 
     async function secondsToFill(fill: () => Promise<unknown>) {
-      await stack.sql('TRUNCATE devices CASCADE');
+      await stack.sql('TRUNCATE users, devices CASCADE');
       await stack.sql('CHECKPOINT');
       const start = nowMs();
       await fill();
@@ -83,10 +86,12 @@ export const importRow: Row = {
     /** It gets the very rows that the import has just stored, already in Postgres's own format. */
     const copyAgain = () =>
       stack.connected(async (client) => {
-        await pipeline(client.query(copy.to('COPY devices TO STDOUT')), createWriteStream(stored));
-        return secondsToFill(() =>
-          pipeline(createReadStream(stored), client.query(copy.from('COPY devices FROM STDIN'))),
-        );
+        for (const { table, file } of tables)
+          await pipeline(client.query(copy.to(`COPY ${table} TO STDOUT`)), createWriteStream(file));
+        return secondsToFill(async () => {
+          for (const { table, file } of tables)
+            await pipeline(createReadStream(file), client.query(copy.from(`COPY ${table} FROM STDIN`)));
+        });
       });
 
     return {

@@ -1,5 +1,5 @@
 import { backoffMs, retryAfterMs } from '../../runtime/src/backoff.ts';
-import { errorBody } from './contracts.ts';
+import { errorBody, errorMessages } from './contracts.ts';
 import { PushmeshError } from './error.ts';
 
 export function parseJson(text: string): unknown {
@@ -12,9 +12,9 @@ export function parseJson(text: string): unknown {
 
 /** For an answer that is not the route's success: the api's refusal, or a proxy's page. */
 export function refusal(call: string, { status, headers }: Response, text: string): PushmeshError {
-  const { errors, explain } = errorBody.safeParse(parseJson(text)).data ?? {};
+  const { errors = [], explain } = errorBody.safeParse(parseJson(text)).data ?? {};
   const reason = explain
-    ? `${errors?.join('; ')}. ${explain.hint}`
+    ? `${errorMessages(errors).join('; ')}. ${explain.hint}`
     : `this is not an answer of the pushmesh api. ${headers.get('location') ?? text.slice(0, 200)}`;
   return new PushmeshError(`${call} answered ${status}: ${reason}`.trim(), {
     code: explain?.code ?? 'unexpected_answer',

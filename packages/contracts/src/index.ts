@@ -25,4 +25,6 @@ export * from './time.ts';
 export * from './webhooks.ts';
 export * from './reasons.ts';
 export * from './transfer.ts';
+export * from './aliases.ts';
+export * from './push-subscriptions.ts';
 export * from './users.ts';

@@ -22,6 +22,10 @@ export const MAX_TAGS = 1000;
 export const MAX_TAG_CHARACTERS = 32_768;
 export const MAX_BULK_PLAYERS = 2000;
 
+export const DEVICE_SECRET_HEADER = 'X-Pm-Device-Secret';
+
+export type Tags = Record<string, string>;
+
 /** Values are kept as text. Null or "" deletes the tag. */
 export const tagChanges = refusingProto(
   z.record(
@@ -50,7 +54,10 @@ export const playerFields = z.object({
   external_user_id: externalUserId.nullish(),
   external_user_id_auth_hash: detail,
   notification_types: integer(-MAX_INTEGER).nullish(),
-  tags: tagChanges.nullish(),
+  tags: tagChanges.nullish().describe("The device's own. They go when it leaves its user."),
+  user_tags: tagChanges
+    .nullish()
+    .describe(`Those of the device's user. Without a key, this needs the header ${DEVICE_SECRET_HEADER}.`),
   language: text(64).nullish(),
   timezone: integer(-86_400, 86_400).nullish(),
   timezone_id: text(64).nullish(),
@@ -93,6 +100,7 @@ const playerView = z.object({
   device_type: z.number(),
   transporte: z.enum(providerNames),
   external_user_id: z.string().nullable(),
+  onesignal_id: z.string().nullable().describe('The id of its user.'),
   notification_types: z.number().nullable(),
   /** OneSignal's name for "not subscribed", whatever the cause. */
   invalid_identifier: z.boolean(),
@@ -125,7 +133,14 @@ export const registerPlayer = defineRoute({
   summary: 'Register a device, or update the one that has this token',
   access: deviceOrKey('players:write'),
   body: deviceBody,
-  response: savedPlayer,
+  response: savedPlayer.extend({
+    device_secret: z
+      .string()
+      .optional()
+      .describe(
+        `Keep it on the device, and send it as ${DEVICE_SECRET_HEADER}. An overtaken call gets none.`,
+      ),
+  }),
   repeat: 'safe',
 });
 
@@ -173,6 +188,7 @@ export const listPlayers = defineRoute({
   query: pageQuery(300).extend({
     updatedSince: time.optional(),
     external_user_id: externalUserId.optional(),
+    onesignal_id: uuid.optional(),
     identifier: text(8192).optional(),
   }),
   response: z.object({ ...pageFields, players: z.array(playerView) }),

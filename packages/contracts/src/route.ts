@@ -51,6 +51,8 @@ export interface Route {
   body?: z.ZodType;
   /** The status of success; 200 unless given. */
   status?: number;
+  /** The status of success where the call found what it would have created. */
+  statusIfExisting?: number;
   response: z.ZodType;
   /** The content type of success, if that is not JSON. */
   produces?: string;
@@ -68,8 +70,12 @@ export const routesAmong = (exported: object) =>
 
 export const fullPath = (route: Route) => `${route.base ?? '/api/v1'}${route.path}`;
 
+/** OneSignal's clients read a conflict between users in this form. */
+const codedError = z.object({ code: z.string(), title: z.string(), meta: z.looseObject({}).optional() });
+export type CodedError = z.infer<typeof codedError>;
+
 export const errorBody = z.object({
-  errors: z.array(z.string()),
+  errors: z.array(z.union([z.string(), codedError])),
   explain: z.object({
     code: z.string(),
     field: z.string().optional(),
@@ -78,5 +84,8 @@ export const errorBody = z.object({
   }),
 });
 export type ErrorBody = z.infer<typeof errorBody>;
+
+export const errorMessages = (errors: ErrorBody['errors']) =>
+  errors.map((error) => (typeof error === 'string' ? error : error.title));
 
 export const successBody = z.object({ success: z.boolean() });

@@ -56,9 +56,10 @@ export const NEEDS_GUARD = /^['\s]*([=+\-@\t\r]|\s$|\d([.,]\d+)?E\+\d+$)/i;
 
 /**
  * `duplicate`: its token is, or was, another player's, and the two became one.
+ * `held_back`: something that it would change was changed here, and stays. The rest of it was taken.
  * `skipped`: there is nothing to push to, or the device was deleted here. `refused`: the row is wrong.
  */
-const notedOutcome = z.enum(['duplicate', 'skipped', 'refused']);
+const notedOutcome = z.enum(['duplicate', 'held_back', 'skipped', 'refused']);
 const importNote = z.object({ index: z.number(), outcome: notedOutcome, reason: z.string() });
 export type ImportNote = z.infer<typeof importNote>;
 

@@ -1,7 +1,7 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { MAX_BODY_BYTES, type ErrorBody } from '@pushmesh/contracts';
+import { MAX_BODY_BYTES, type CodedError, type ErrorBody } from '@pushmesh/contracts';
 import type { Logger } from '@pushmesh/runtime';
 import { Refusal } from '@pushmesh/sending';
 import { isTransient } from '@pushmesh/store/db';
@@ -16,6 +16,7 @@ export class ApiError extends Error {
   readonly hint: string;
   readonly field: string | undefined;
   retryAfterSeconds?: number;
+  #coded?: Omit<CodedError, 'title'>;
 
   constructor(status: number, code: string, message: string, hint: string, field?: string) {
     super(message);
@@ -30,10 +31,20 @@ export class ApiError extends Error {
     return this;
   }
 
+  /** Puts the message into an object, as OneSignal does for this refusal. */
+  coded(code: string, meta?: CodedError['meta']): this {
+    this.#coded = { code, meta };
+    return this;
+  }
+
   toBody(requestId: string): ErrorBody {
     const { code, field, hint } = this;
     // A message can quote the caller's input, cut anywhere.
-    return { errors: [this.message.toWellFormed()], explain: { code, field, hint, request_id: requestId } };
+    const title = this.message.toWellFormed();
+    return {
+      errors: [this.#coded ? { ...this.#coded, title } : title],
+      explain: { code, field, hint, request_id: requestId },
+    };
   }
 }
 

@@ -72,17 +72,9 @@ function describe(issue: z.core.$ZodIssue, given: unknown): ApiError {
     : invalidField('body', problem, 'Send a JSON object.');
 }
 
-/** The parsed value, or the refusal that names the first thing wrong with it. */
-export function tryParse<Schema extends z.ZodType>(
-  schema: Schema,
-  given: unknown,
-): z.output<Schema> | ApiError {
-  const parsed = schema.safeParse(given);
-  return parsed.success ? parsed.data : describe(parsed.error.issues[0] as z.core.$ZodIssue, given);
-}
-
+/** The parsed value. The refusal that it throws names the first thing wrong. */
 export function parse<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
-  const parsed = tryParse(schema, given);
-  if (parsed instanceof ApiError) throw parsed;
-  return parsed;
+  const parsed = schema.safeParse(given);
+  if (!parsed.success) throw describe(parsed.error.issues[0] as z.core.$ZodIssue, given);
+  return parsed.data;
 }

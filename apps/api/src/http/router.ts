@@ -105,10 +105,11 @@ export function createRouter(server: Express, context: Context): Router {
         response,
         limit,
       };
+      response.statusCode = route.status ?? 200;
       const answer = await handler(call as Call<typeof route>);
       if (audited.includes(caller.kind)) await recordChange(context, { ...call, route, appId, answer });
       if (answer === undefined) return;
-      sendJson(response, route.status ?? 200, answer);
+      sendJson(response, response.statusCode, answer);
       seconds.observe((performance.now() - startedAt) / 1000);
     });
   };

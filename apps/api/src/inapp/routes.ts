@@ -19,6 +19,7 @@ import {
 import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
+import { missingDevice } from '../players/missing.ts';
 import { createBundleReaders } from './bundles.ts';
 import { editMessage } from './edit.ts';
 import { messageView } from './view.ts';
@@ -30,16 +31,16 @@ export function addInAppRoutes(router: Router, { db }: Context): void {
   const readers = createBundleReaders(db);
   const record = groupCommit((events: InAppEvent[]) => recordInAppEvents(db, events));
 
-  router(getPendingInApp, async ({ app, query, request, response }) => {
+  router(getPendingInApp, async ({ app, caller, query, request, response }) => {
     const bundle = await (await readers.get(app.id))?.(query.player_id);
-    if (!bundle) throw notFound('player');
+    if (!bundle) throw await missingDevice(db, { app, caller }, query.player_id);
     response.setHeader('ETag', bundle.etag).setHeader('Cache-Control', 'private, no-cache');
     if (!isCurrent(bundle.etag, request.headers['if-none-match'])) return bundle;
     response.status(304).end();
     return undefined;
   });
 
-  router(sendInAppEvent, async ({ app, body }) => {
+  router(sendInAppEvent, async ({ app, caller, body }) => {
     const deviceExists = await record({
       appId: app.id,
       deviceId: body.player_id,
@@ -48,7 +49,7 @@ export function addInAppRoutes(router: Router, { db }: Context): void {
       type: body.type,
       buttonId: body.button_id,
     });
-    if (!deviceExists) throw notFound('player');
+    if (!deviceExists) throw await missingDevice(db, { app, caller }, body.player_id);
     return { ok: true };
   });
 

@@ -1,6 +1,6 @@
 import { addSimulatedDevices, bulkPlayer } from '@pushmesh/contracts';
 import { simulatedDevices, type Behaviour } from '@pushmesh/sandbox/devices';
-import { changeDevices } from '@pushmesh/store/devices';
+import { changePeople } from '@pushmesh/store/people';
 import type { Context } from '../context.ts';
 import { ApiError, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
@@ -32,7 +32,7 @@ export function addSimulatedDevicesRoute(router: Router, context: Context): void
       ),
     );
     const writer = writerOf(context, { app, caller });
-    await changeDevices(
+    await changePeople(
       context.db,
       rows.map((row) => bulkRegistration(writer, bulkPlayer.parse(row))),
     );

@@ -1,42 +1,21 @@
-import { createHmac } from 'node:crypto';
 import { MAX_INTEGER, type BulkPlayer, type DeviceBody, type PlayerFields } from '@pushmesh/contracts';
-import type { App } from '@pushmesh/store/apps';
-import { tokenKeyOf, type DeviceChange, type DeviceDraft } from '@pushmesh/store/devices';
-import { sameSecret } from '../http/caller.ts';
+import { isOptedOut, tokenKeyOf, type DeviceDraft } from '@pushmesh/store/devices';
+import { setDeviceTags, type Change, type People } from '@pushmesh/store/people';
 import { ApiError, notFound } from '../http/errors.ts';
-import { applyFields, bindUser, editable, revive, type Circumstances } from './apply.ts';
+import { applyFields, revive, toTagPatch } from './apply.ts';
+import { applyLogin, applyUserTags, hashHint, logOut, provesUser, userNeeds } from './identity.ts';
+import { findSecret, issueSecret, keepOnlySecret } from './secrets.ts';
+import { refuseUnprovenUpdate, requireMayTakeToken, UNPROVEN_USER } from './update-guards.ts';
+import type { Writer } from './writer.ts';
 
-export type Saved = { id: string; warnings?: string[] } | ApiError;
-
-export interface Writer extends Circumstances {
-  app: App;
-  /** It came with the app's key, not from a device. */
-  trusted: boolean;
+export interface Saved {
+  id: string;
+  device_secret?: string;
+  warnings?: string[];
 }
 
 /** As at OneSignal, a launch after this long away is a new session. */
 const SESSION_GAP_MS = 30_000;
-
-const hashHint = 'Have your backend send the device hex HMAC-SHA256(identity_secret, user id).';
-const unprovenUser =
-  'external_user_id was not bound: identity verification is on, and external_user_id_auth_hash is missing or wrong';
-const unproven = (message: string) =>
-  new ApiError(403, 'identity_unverified', message, hashHint, 'external_user_id_auth_hash');
-
-/** Anyone can read an app id out of an app, so a keyless caller has to prove that it speaks for a user. */
-function speaksFor(
-  { app, trusted }: Writer,
-  fields: PlayerFields,
-  userId: string | null | undefined,
-): boolean {
-  if (!userId || trusted || !app.identityVerification) return true;
-  const expected = createHmac('sha256', app.identitySecret).update(userId).digest('hex');
-  return sameSecret(expected, fields.external_user_id_auth_hash?.toLowerCase() ?? '');
-}
-
-/** Someone else may hold the device now, and the last user's pushes must not reach them. */
-const isAnotherUser = (device: DeviceDraft | undefined, fields: PlayerFields) =>
-  Boolean(device?.externalUserId) && device?.externalUserId !== fields.external_user_id;
 
 /** A request that timed out on the device can still arrive, after the one that replaced it. */
 function isOvertaken(device: DeviceDraft, fields: DeviceBody): boolean {
@@ -50,91 +29,120 @@ function countSession(device: DeviceDraft, now: Date): void {
   device.lastActiveAt = now;
 }
 
-export function registration(writer: Writer, fields: DeviceBody): DeviceChange<Saved> {
+/** The login comes first: it drops the last user's tags, but not those of the same request. */
+function saveWithUserAndTags(
+  people: People,
+  writer: Writer,
+  { device, before }: { device: DeviceDraft; before: DeviceDraft | undefined },
+  fields: PlayerFields,
+): void {
+  applyLogin(people, writer, device, fields);
+  if (fields.tags) setDeviceTags(device, toTagPatch(fields.tags));
+  people.saveDevice(device, before);
+  applyUserTags(people, writer, device, fields);
+}
+
+export function registration(writer: Writer, fields: DeviceBody): Change<Saved> {
   const { appId, now } = writer;
   const tokenKey = tokenKeyOf(appId, fields.identifier ?? '');
+  const claimed = fields.external_user_id;
+  const proven = !claimed || provesUser(writer, fields, claimed);
   return {
-    appId,
-    tokenKey,
-    decide({ byToken }) {
-      if (byToken && isOvertaken(byToken, fields)) return { result: { id: byToken.id } };
-      const proven = speaksFor(writer, fields, fields.external_user_id);
-      // Even with no user bound this counts as a logout, or a later import could bind the last one.
-      const kept = byToken?.externalUserId === fields.external_user_id;
-      const believed = proven ? fields : { ...fields, external_user_id: kept ? undefined : null };
-      const device = applyFields(byToken, believed, writer, tokenKey);
-      if (device instanceof ApiError) return { result: device };
+    needs: { appId, tokenKeys: [tokenKey], ...userNeeds(fields) },
+    decide(people) {
+      const before = people.deviceWithToken(tokenKey);
+      if (before && isOvertaken(before, fields)) return { id: before.id };
+
+      const device = applyFields(before, fields, writer, tokenKey);
       revive(device, now);
       if (now.getTime() - device.lastActiveAt.getTime() > SESSION_GAP_MS) countSession(device, now);
       device.lastActiveAt = now;
-      return {
-        save: device,
-        result: { id: device.id, warnings: proven ? undefined : [`${unprovenUser}. ${hashHint}`] },
-      };
+      const deviceSecret = findSecret(device, writer.deviceSecret)
+        ? writer.deviceSecret
+        : issueSecret(device);
+
+      // After an unproven claim to be another user, somebody else may hold the device. So that is a logout.
+      const believed = proven
+        ? fields
+        : { ...fields, external_user_id: before?.externalUserId === claimed ? undefined : null };
+      saveWithUserAndTags(people, { ...writer, deviceSecret }, { device, before }, believed);
+      const warnings = proven ? undefined : [`${UNPROVEN_USER}. ${hashHint}`];
+      return { id: device.id, device_secret: deviceSecret, warnings };
     },
   };
 }
 
+/** A refusal that is returned, not thrown, has logged the device out. */
 export function update(
   writer: Writer,
   id: string,
   fields: DeviceBody,
-  newSession = false,
-): DeviceChange<Saved> {
+  { newSession = false } = {},
+): Change<Saved | ApiError> {
   const { appId, now } = writer;
   const tokenKey = fields.identifier ? tokenKeyOf(appId, fields.identifier) : undefined;
   return {
-    appId,
-    id,
-    tokenKey,
-    decide({ byId, byToken }) {
-      if (!byId) return { result: notFound('player') };
-      if (isOvertaken(byId, fields)) return { result: { id } };
-      if (!speaksFor(writer, fields, fields.external_user_id)) {
-        const loggedOut = editable(byId);
-        bindUser(loggedOut, null, now);
-        return { save: isAnotherUser(byId, fields) ? loggedOut : undefined, result: unproven(unprovenUser) };
+    needs: { appId, deviceIds: [id], tokenKeys: tokenKey ? [tokenKey] : undefined, ...userNeeds(fields) },
+    decide(people) {
+      const before = people.device(appId, id);
+      if (!before) throw notFound('player');
+      if (isOvertaken(before, fields)) return { id };
+
+      const refused = refuseUnprovenUpdate(writer, before, fields, tokenKey);
+      if (refused) {
+        if (refused.logsOut && before.userId) {
+          const loggedOut = { ...before };
+          logOut(loggedOut, now);
+          people.saveDevice(loggedOut, before);
+        }
+        return refused.error;
       }
 
-      const device = applyFields(byId, fields, writer, tokenKey ?? byId.tokenKey);
-      if (device instanceof ApiError) return { result: device };
-      // The token may also be taken from another device, which is then deleted.
-      const affected = device.tokenKey === byId.tokenKey ? [] : [device, byToken];
-      if (!affected.every((each) => speaksFor(writer, fields, each?.externalUserId))) {
-        return {
-          result: unproven(
-            "Changing the token of a user's device needs that user's external_user_id_auth_hash",
-          ),
-        };
-      }
-      // An opt-out goes with the token.
-      if (byToken && (byToken.notificationTypes ?? 1) <= 0) {
-        device.notificationTypes = fields.notification_types ?? byToken.notificationTypes;
-      }
+      const device = applyFields(before, fields, writer, tokenKey ?? before.tokenKey);
+      if (device.tokenKey !== before.tokenKey) takeToken(people, writer, device, fields);
       if (newSession) countSession(device, now);
       else if (!writer.trusted) device.lastActiveAt = now;
-      return { save: device, result: { id } };
+      saveWithUserAndTags(people, writer, { device, before }, fields);
+      return { id };
     },
   };
 }
 
+/** Another device that holds the new token is the same installation under an older id, and is deleted. */
+function takeToken(people: People, writer: Writer, device: DeviceDraft, fields: DeviceBody): void {
+  const holder = people.deviceWithToken(device.tokenKey);
+  if (holder) {
+    requireMayTakeToken(writer, device, holder, fields);
+    // An opt-out goes with the token.
+    if (isOptedOut(holder)) device.notificationTypes = fields.notification_types ?? holder.notificationTypes;
+    people.deleteDevice(holder);
+  }
+  const secret = findSecret(device, writer.deviceSecret);
+  if (secret) keepOnlySecret(device, secret);
+}
+
 /** A row of a bulk call: a registration by the backend, which is no sign that the device was used. */
-export function bulkRegistration(writer: Writer, row: BulkPlayer): DeviceChange<Saved> {
-  const tokenKey = row.identifier ? tokenKeyOf(writer.appId, row.identifier) : undefined;
+export function bulkRegistration(writer: Writer, row: BulkPlayer): Change<Saved & { existed: boolean }> {
+  const { appId, now } = writer;
+  const tokenKey = row.identifier ? tokenKeyOf(appId, row.identifier) : undefined;
   return {
-    appId: writer.appId,
-    id: row.id ?? undefined,
-    tokenKey,
-    decide({ byId, byToken }) {
-      const before = byToken ?? byId;
+    needs: {
+      appId,
+      deviceIds: row.id ? [row.id] : undefined,
+      tokenKeys: tokenKey ? [tokenKey] : undefined,
+      ...userNeeds(row),
+    },
+    decide(people) {
+      const byToken = tokenKey ? people.deviceWithToken(tokenKey) : undefined;
+      const before = byToken ?? (row.id ? people.device(appId, row.id) : undefined);
       const device = applyFields(before, row, writer, tokenKey);
-      if (device instanceof ApiError) return { result: device };
       if (!before && row.id) device.id = row.id;
-      if (tokenKey) revive(device, writer.now);
+      if (tokenKey) revive(device, now);
       device.createdAt = row.created_at ?? device.createdAt;
       device.lastActiveAt = row.last_active ?? device.lastActiveAt;
       device.sessionCount = row.session_count ?? device.sessionCount;
-      return { save: device, result: { id: device.id } };
+      saveWithUserAndTags(people, writer, { device, before }, row);
+      return { id: device.id, existed: before !== undefined };
     },
   };
 }

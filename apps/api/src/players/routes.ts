@@ -8,62 +8,65 @@ import {
   startSession,
   updatePlayer,
 } from '@pushmesh/contracts';
-import type { App } from '@pushmesh/store/apps';
-import { groupCommit } from '@pushmesh/store/db';
-import {
-  changeDevices,
-  deleteDevice,
-  findDevice,
-  findDevices,
-  type DeviceChange,
-} from '@pushmesh/store/devices';
+import { deleteDevice, findDevice, findDevices } from '@pushmesh/store/devices';
+import { changePeople } from '@pushmesh/store/people';
 import type { Context } from '../context.ts';
 import { ApiError, notFound } from '../http/errors.ts';
-import { tryParse } from '../http/input.ts';
-import type { Router } from '../http/router.ts';
-import { bulkRegistration, registration, update, type Saved } from './changes.ts';
+import { parse } from '../http/input.ts';
+import type { Call, Router } from '../http/router.ts';
+import { bulkRegistration, registration, update } from './changes.ts';
+import { missingDevice } from './missing.ts';
 import { playerView } from './view.ts';
-import { announceDeviceChange, writerOf } from './writer.ts';
+import { announceDeviceChange, asRefusal, createCommitter, orRefused, writerOf } from './writer.ts';
 
 export function addPlayerRoutes(router: Router, context: Context): void {
   const { db } = context;
-  const commit = groupCommit((changes: DeviceChange<Saved>[]) => changeDevices(db, changes));
+  const commit = createCommitter(context);
 
-  async function save(app: App, change: DeviceChange<Saved>) {
-    const saved = await commit(change);
-    if (saved instanceof ApiError) throw saved;
-    announceDeviceChange(context, app);
-    return { success: true as const, ...saved };
+  router(registerPlayer, async (call) => {
+    const writer = writerOf(context, call);
+    return { success: true, ...(await commit(writer, registration(writer, call.body))) };
+  });
+
+  async function updateDevice(call: Call<typeof updatePlayer | typeof startSession>, newSession: boolean) {
+    const { params, body } = call;
+    const writer = writerOf(context, call);
+    try {
+      return { success: true, ...(await commit(writer, update(writer, params.id, body, { newSession }))) };
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status !== 404) throw error;
+      throw await missingDevice(db, call, params.id, error);
+    }
   }
-
-  router(registerPlayer, (call) => save(call.app, registration(writerOf(context, call), call.body)));
-  router(updatePlayer, (call) => save(call.app, update(writerOf(context, call), call.params.id, call.body)));
-  router(startSession, (call) =>
-    save(call.app, update(writerOf(context, call), call.params.id, call.body, true)),
-  );
+  router(updatePlayer, (call) => updateDevice(call, false));
+  router(startSession, (call) => updateDevice(call, true));
 
   router(registerPlayers, async (call) => {
     const writer = writerOf(context, call);
-    const changes = call.body.players.map((given): DeviceChange<Saved> => {
-      const row = tryParse(bulkPlayer, given);
-      if (row instanceof ApiError) return { appId: writer.appId, decide: () => ({ result: row }) };
-      return bulkRegistration(writer, row);
-    });
-    const results = await changeDevices(db, changes);
+    const changes = call.body.players.map((given) =>
+      orRefused(writer.appId, () => bulkRegistration(writer, parse(bulkPlayer, given))),
+    );
+    const results = await changePeople(db, changes);
     announceDeviceChange(context, call.app);
     return {
-      ids: results.map((result) => (result instanceof ApiError ? null : result.id)),
-      errors: results.flatMap((result, index) =>
-        result instanceof ApiError
-          ? { index, code: result.code, field: result.field, message: result.message }
-          : [],
-      ),
+      ids: results.map((result) => (result instanceof Error ? null : result.id)),
+      errors: results.flatMap((result, index) => {
+        if (!(result instanceof Error)) return [];
+        const { code, field, message } = asRefusal(result);
+        return { index, code, field, message };
+      }),
     };
   });
 
   router(listPlayers, async ({ app, query }) => {
-    const { external_user_id: externalUserId, identifier: token, limit, offset } = query;
-    const { devices, total } = await findDevices(db, app.id, { ...query, externalUserId, token });
+    const {
+      external_user_id: externalUserId,
+      onesignal_id: userId,
+      identifier: token,
+      limit,
+      offset,
+    } = query;
+    const { devices, total } = await findDevices(db, app.id, { ...query, externalUserId, userId, token });
     return { total_count: total, offset, limit, players: devices.map(playerView) };
   });
 

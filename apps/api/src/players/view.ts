@@ -9,6 +9,7 @@ export const playerView = (device: Device): PlayerView => ({
   device_type: device.deviceType,
   transporte: device.provider,
   external_user_id: device.externalUserId,
+  onesignal_id: device.userId,
   notification_types: device.notificationTypes,
   invalid_identifier: !device.subscribed,
   dead_token: device.deadAt && { reason: device.deadReason ?? '', at: unixSeconds(device.deadAt) },

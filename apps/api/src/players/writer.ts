@@ -1,16 +1,65 @@
+import { DEVICE_SECRET_HEADER } from '@pushmesh/contracts';
 import { providerHosts } from '@pushmesh/providers';
 import type { App } from '@pushmesh/store/apps';
+import { groupCommit } from '@pushmesh/store/db';
+import { changePeople, TooManyTags, type Change } from '@pushmesh/store/people';
+import type { Request } from 'express';
 import type { Context } from '../context.ts';
 import type { Caller } from '../http/caller.ts';
-import type { Writer } from './changes.ts';
+import { ApiError, invalidField } from '../http/errors.ts';
+import type { Circumstances } from './apply.ts';
 
-export const writerOf = (context: Context, { app, caller }: { app: App; caller: Caller }): Writer => ({
+/** Who asks for a change to users or devices. */
+export interface Writer extends Circumstances {
+  app: App;
+  /** It came with the app's key, not from a device. */
+  trusted: boolean;
+  deviceSecret: string | undefined;
+}
+
+export const writerOf = (
+  context: Context,
+  { app, caller, request }: { app: App; caller: Caller; request?: Request },
+): Writer => ({
   app,
   appId: app.id,
   trusted: caller.kind !== 'anonymous',
+  deviceSecret: request?.get(DEVICE_SECRET_HEADER),
   now: new Date(),
   hosts: providerHosts(context.settings, app.sandbox),
 });
 
 export const announceDeviceChange = (context: Context, app: App) =>
   context.queues.announce(app, 'player.subscribed', 'player.unsubscribed');
+
+/** What a change has thrown, as a refusal. Anything else is a fault of ours, and is thrown on. */
+export function asRefusal(error: Error): ApiError {
+  if (error instanceof TooManyTags) return invalidField('tags', `tags: ${error.message}`);
+  if (error instanceof ApiError) return error;
+  throw error;
+}
+
+/** The change that `make` gives. If that throws, one that is refused alone, so that its batch goes on. */
+export function orRefused<Result>(appId: string, make: () => Change<Result>): Change<Result> {
+  try {
+    return make();
+  } catch (error) {
+    return {
+      needs: { appId },
+      decide() {
+        throw error;
+      },
+    };
+  }
+}
+
+/** Returns the function that commits one change, together with others that come at once. It throws a refusal. */
+export function createCommitter(context: Context) {
+  const commitTogether = groupCommit((changes: Change<unknown>[]) => changePeople(context.db, changes));
+  return async <Result>({ app }: Writer, change: Change<Result | ApiError>): Promise<Result> => {
+    const result = await commitTogether(change);
+    if (result instanceof Error) throw asRefusal(result);
+    announceDeviceChange(context, app);
+    return result as Result;
+  };
+}

@@ -5,9 +5,10 @@ import { groupCommit } from '@pushmesh/store/db';
 import { findDevice } from '@pushmesh/store/devices';
 import { recordReceipts, type Receipt } from '@pushmesh/store/notifications';
 import type { Context } from '../context.ts';
-import { ApiError, notFound } from '../http/errors.ts';
+import { ApiError } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
 import { receiptDelay } from '../metrics.ts';
+import { missingDevice } from '../players/missing.ts';
 
 export function addReceiptRoute(router: Router, context: Context): void {
   const { db, settings } = context;
@@ -17,7 +18,8 @@ export function addReceiptRoute(router: Router, context: Context): void {
 
   router(
     sendReceipt,
-    async ({ app, body, limit }) => {
+    async (call) => {
+      const { app, body, limit } = call;
       const { notification_id: notificationId, player_id: deviceId } = body;
       const [given, proof] = [
         Buffer.from(body.rcpt),
@@ -25,7 +27,7 @@ export function addReceiptRoute(router: Router, context: Context): void {
       ];
       if (given.length !== proof.length || !timingSafeEqual(given, proof)) {
         await limit();
-        if (!(await findDevice(db, app.id, deviceId))) throw notFound('player');
+        if (!(await findDevice(db, app.id, deviceId))) throw await missingDevice(db, call, deviceId);
         const message = 'rcpt is not the proof of this notification and player';
         throw new ApiError(403, 'wrong_proof', message, "Send the push's pm_rcpt unchanged.", 'rcpt');
       }
@@ -42,7 +44,7 @@ export function addReceiptRoute(router: Router, context: Context): void {
       } else {
         // A campaign brings a whole carrier's first receipts from one address, so only the others are limited.
         await limit();
-        if (result.kind === 'no_device') throw notFound('player');
+        if (result.kind === 'no_device') throw await missingDevice(db, call, deviceId);
       }
       return { ok: true };
     },

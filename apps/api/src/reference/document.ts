@@ -1,5 +1,12 @@
 import * as contracts from '@pushmesh/contracts';
-import { errorBody, fullPath, routesAmong, type Access, type Route } from '@pushmesh/contracts';
+import {
+  DEVICE_SECRET_HEADER,
+  errorBody,
+  fullPath,
+  routesAmong,
+  type Access,
+  type Route,
+} from '@pushmesh/contracts';
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from 'zod-openapi';
 import { z } from 'zod';
 
@@ -51,19 +58,35 @@ const idempotencyKey = {
 
 const fieldsOf = (schema: z.ZodType = z.object({})) => schema as z.ZodObject;
 
+const deviceSecret = {
+  in: 'header',
+  name: DEVICE_SECRET_HEADER,
+  description:
+    'The `device_secret` that registering gave. Without a key, a new token and `user_tags` need it.',
+  schema: { type: 'string' },
+} as const;
+
+function headersOf(route: Route) {
+  if (route.repeat === 'with_key') return [idempotencyKey];
+  return route.access.kind === 'device' && route.path.startsWith('/players') ? [deviceSecret] : undefined;
+}
+
+const successOf = (route: Route, description: string) => ({
+  description,
+  content: { [route.produces ?? 'application/json']: { schema: route.response } },
+});
+
 const operationOf = (route: Route): ZodOpenApiOperationObject => ({
   operationId: names.get(route),
   summary: route.summary,
   tags: [tagOf(route)],
   security: securityOf(route.access),
-  parameters: route.repeat === 'with_key' ? [idempotencyKey] : undefined,
+  parameters: headersOf(route),
   requestParams: { path: fieldsOf(route.params), query: fieldsOf(route.query) },
   requestBody: route.body && { required: true, content: { 'application/json': { schema: route.body } } },
   responses: {
-    [route.status ?? 200]: {
-      description: 'Success',
-      content: { [route.produces ?? 'application/json']: { schema: route.response } },
-    },
+    [route.status ?? 200]: successOf(route, 'Success'),
+    ...(route.statusIfExisting && { [route.statusIfExisting]: successOf(route, 'It existed already') }),
     default: { $ref: '#/components/responses/refusal' },
   },
 });

@@ -6,7 +6,7 @@ import {
   type ImportColumn,
   type ImportRequest,
 } from '@pushmesh/contracts';
-import { ApiError, invalidField } from '../http/errors.ts';
+import { invalidField } from '../http/errors.ts';
 import { checkStorable } from '../http/input.ts';
 
 /** Turns a cell's text into the value that its field takes in JSON, or throws an `ApiError`. */
@@ -111,16 +111,11 @@ const readers: Partial<Record<ImportColumn, CellReader>> = {
 };
 
 /** A row's cells by column, without the empty ones. */
-export function readCells(request: ImportRequest, cells: string[]): Record<string, unknown> | ApiError {
+export function readCells(request: ImportRequest, cells: string[]): Record<string, unknown> {
   const values: Record<string, unknown> = {};
-  try {
-    request.columns.forEach((column, index) => {
-      const cell = cells[index];
-      if (cell?.trim()) values[column] = (readers[column] ?? readText)(cell, column, request);
-    });
-  } catch (error) {
-    if (error instanceof ApiError) return error;
-    throw error;
-  }
+  request.columns.forEach((column, index) => {
+    const cell = cells[index];
+    if (cell?.trim()) values[column] = (readers[column] ?? readText)(cell, column, request);
+  });
   return values;
 }

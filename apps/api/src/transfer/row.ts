@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import {
   bulkPlayer,
   deviceTypes,
@@ -6,19 +7,25 @@ import {
   type DeviceType,
   type ImportNote,
   type ImportRequest,
+  type Tags,
 } from '@pushmesh/contracts';
-import type { DeviceDraft } from '@pushmesh/store/devices';
+import { isOptedOut, type DeviceDraft } from '@pushmesh/store/devices';
+import { checkTagLimits, patchTags } from '@pushmesh/store/people';
 import { z } from 'zod';
-import { ApiError } from '../http/errors.ts';
-import { tryParse } from '../http/input.ts';
-import { applyFields, type Circumstances } from '../players/apply.ts';
+import { invalidField } from '../http/errors.ts';
+import { parse } from '../http/input.ts';
+import { applyFields, toTagPatch, type Circumstances } from '../players/apply.ts';
 import { readCells, readInteger } from './cells.ts';
 
 export type Note = Omit<ImportNote, 'index'>;
 
 export interface Row {
-  /** The device that the row describes, were it new. */
+  /** The device that the row describes, were it new, without its user and tags. */
   device: DeviceDraft;
+  /** These two are undefined if the file has no such column. */
+  externalId: string | null | undefined;
+  tags: Tags | undefined;
+  checksum: number;
   /** The id and times as the row gave them. `device` has made-up ones where it gave none. */
   id?: string | null;
   activeAt?: Date | null;
@@ -48,21 +55,18 @@ function whyNoPushDevice({ columns }: ImportRequest, cells: string[]): string | 
   return cells[columns.indexOf('identifier')]?.trim() ? undefined : 'it has no push token';
 }
 
-const refused = (reason: string): Note => ({ outcome: 'refused', reason: reason.toWellFormed() });
-
+/** Throws if the row is wrong. */
 export function readRow(request: ImportRequest, cells: string[], circumstances: Circumstances): Row | Note {
   if (cells.length !== request.columns.length)
-    return refused(`it has ${cells.length} cells for ${request.columns.length} columns`);
+    throw invalidField('rows', `it has ${cells.length} cells for ${request.columns.length} columns`);
   const reason = whyNoPushDevice(request, cells);
   if (reason) return { outcome: 'skipped', reason };
 
-  const values = readCells(request, cells);
-  const fields = values instanceof ApiError ? values : tryParse(rowFields, values);
-  if (fields instanceof ApiError) return refused(fields.message);
-  const device = applyFields(undefined, fields, circumstances);
-  if (device instanceof ApiError) return refused(device.message);
+  const fields = parse(rowFields, readCells(request, cells));
+  const tags = patchTags({}, toTagPatch(fields.tags ?? {}));
+  checkTagLimits('device', {}, tags);
 
-  device.source = 'import';
+  const device = applyFields(undefined, fields, circumstances);
   device.id = fields.id ?? device.id;
   device.createdAt = fields.created_at ?? fields.last_active ?? device.createdAt;
   device.lastActiveAt = fields.last_active ?? device.createdAt;
@@ -80,11 +84,13 @@ export function readRow(request: ImportRequest, cells: string[], circumstances: 
 
   return {
     device,
+    externalId: request.columns.includes('external_user_id') ? (fields.external_user_id ?? null) : undefined,
+    tags: request.columns.includes('tags') ? tags : undefined,
+    // Postgres's integer is signed.
+    checksum: crc32(cells.join('\n')) | 0,
     id: fields.id,
     activeAt: fields.last_active ?? fields.created_at,
     createdAt: fields.created_at,
     unsubscribedAt: fields.unsubscribed_at,
   };
 }
-
-export const isOptedOut = (device: DeviceDraft) => (device.notificationTypes ?? 1) <= 0;

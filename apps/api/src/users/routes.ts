@@ -1,75 +1,107 @@
 import {
   createUser,
   deleteUser,
+  deleteUserByAlias,
   getUser,
+  getUserByAlias,
+  listUsers,
   tagUser,
   updateUser,
-  type UserProperties,
+  updateUserByAlias,
+  type UserPropertyFields,
 } from '@pushmesh/contracts';
-import { findUserDeviceIds } from '@pushmesh/store/devices';
-import { eraseUser } from '@pushmesh/store/users';
+import { setProperties, setUserTags, type People } from '@pushmesh/store/people';
+import { eraseUser, findUsers, identityOf, toAliases, type User } from '@pushmesh/store/users';
 import type { Context } from '../context.ts';
-import { invalidField, notFound } from '../http/errors.ts';
+import { ApiError, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
-import type { Writer } from '../players/changes.ts';
-import { writerOf } from '../players/writer.ts';
-import { saveAll, setProperties, subscribe } from './changes.ts';
-import { readUser } from './view.ts';
+import { toTagPatch } from '../players/apply.ts';
+import { createCommitter, writerOf, type Writer } from '../players/writer.ts';
+import { addAliases, aliasIn, findOrStartUser, requireUser, type UserParams } from './aliases.ts';
+import { subscribe, subscriptionNeeds } from './subscriptions.ts';
+import { readUser, readUserView } from './view.ts';
+
+function applyProperties(people: People, before: User, { tags, ...others }: UserPropertyFields): User {
+  const user = tags ? setUserTags(people, before, toTagPatch(tags)) : before;
+  const given = Object.entries(others).filter(([, value]) => value !== null && value !== undefined);
+  return given.length > 0 ? setProperties(people, user, Object.fromEntries(given)) : user;
+}
+
+const nobodyNamed = () =>
+  new ApiError(
+    400,
+    'missing_identity',
+    'A user needs an alias or a subscription',
+    'Give identity, such as {"external_id": "ana"}.',
+    'identity',
+  ).coded('user-3');
 
 export function addUserRoutes(router: Router, context: Context): void {
   const { db } = context;
-
-  async function propertyChanges(writer: Writer, userId: string, properties: UserProperties) {
-    const ids = await findUserDeviceIds(db, writer.appId, userId);
-    return ids.map((id) => setProperties(writer, userId, id, properties));
-  }
-
-  async function changeUser(writer: Writer, userId: string, properties: UserProperties) {
-    const changes = await propertyChanges(writer, userId, properties);
-    if (changes.length === 0) throw notFound('user');
-    await saveAll(context, writer, changes);
-  }
+  const commit = createCommitter(context);
 
   router(createUser, async (call) => {
-    const { app, body } = call;
+    const { app, body, response } = call;
     const writer = writerOf(context, call);
-    const userId = body.identity.external_id;
-    const properties = body.properties ?? {};
-    const user = await readUser(db, app.id, userId);
-    const changes = [
-      ...(await propertyChanges(writer, userId, properties)),
-      ...(body.subscriptions ?? []).map((subscription) => subscribe(writer, user, subscription, properties)),
-    ];
-    if (changes.length === 0 && Object.keys(properties).length > 0) {
-      throw invalidField(
-        'subscriptions',
-        'subscriptions: properties are kept on devices, and this user has none',
-        'Add a push subscription, or set the properties once a device has logged in.',
-      );
-    }
-    await saveAll(context, writer, changes);
-    return readUser(db, app.id, userId);
+    const [identity, subscriptions] = [body.identity ?? {}, body.subscriptions ?? []];
+    const aliases = toAliases(identity);
+    if (aliases.length + subscriptions.length === 0) throw nobodyNamed();
+
+    const { user, existed } = await commit(writer, {
+      needs: { ...subscriptionNeeds(app.id, subscriptions), aliases },
+      decide(people) {
+        const { user: found, existed } = findOrStartUser(people, writer, identity);
+        const named = addAliases(people, found, identity);
+        for (const subscription of subscriptions) subscribe(people, writer, named, subscription);
+        const subscribed = people.user(app.id, named.id) as User;
+        return { user: applyProperties(people, subscribed, body.properties ?? {}), existed };
+      },
+    });
+    if (existed) response.status(createUser.statusIfExisting);
+    return readUserView(db, user);
   });
 
-  router(getUser, async ({ app, params }) => {
-    const user = await readUser(db, app.id, params.external_id);
-    if (user.subscriptions.length === 0) throw notFound('user');
-    return user;
+  router(listUsers, async ({ app, query }) => {
+    const users = await findUsers(db, app.id, { ...query, limit: query.limit + 1 });
+    const page = users.slice(0, query.limit);
+    return {
+      data: page.map((user) => ({
+        identity: identityOf(user),
+        tags: user.tags,
+        devices: user.devices,
+        created_at: user.createdAt.toISOString(),
+      })),
+      cursor: users.length > page.length ? (page.at(-1)?.id ?? null) : null,
+    };
   });
 
-  router(updateUser, async (call) => {
-    const { app, params, body } = call;
-    await changeUser(writerOf(context, call), params.external_id, body.properties ?? {});
-    return { properties: (await readUser(db, app.id, params.external_id)).properties };
-  });
+  for (const route of [getUser, getUserByAlias])
+    router(route, async ({ app, params }) => readUserView(db, await readUser(db, app.id, aliasIn(params))));
+
+  function changeUser(writer: Writer, params: UserParams, properties: UserPropertyFields) {
+    const alias = aliasIn(params);
+    return commit(writer, {
+      needs: { appId: writer.appId, aliases: [alias] },
+      decide: (people) => applyProperties(people, requireUser(people, writer, alias), properties),
+    });
+  }
+
+  for (const route of [updateUser, updateUserByAlias]) {
+    router(route, async (call) => {
+      const user = await changeUser(writerOf(context, call), call.params, call.body.properties ?? {});
+      return { properties: (await readUserView(db, user)).properties };
+    });
+  }
 
   router(tagUser, async (call) => {
-    await changeUser(writerOf(context, call), call.params.external_id, call.body);
+    await changeUser(writerOf(context, call), call.params, call.body);
     return { success: true };
   });
 
-  router(deleteUser, async ({ app, params }) => {
-    if (!(await eraseUser(db, app.id, params.external_id))) throw notFound('user');
-    return { success: true };
-  });
+  for (const route of [deleteUser, deleteUserByAlias]) {
+    router(route, async ({ app, params }) => {
+      if (!(await eraseUser(db, app.id, aliasIn(params)))) throw notFound('user');
+      return { success: true };
+    });
+  }
 }

@@ -1,48 +1,95 @@
 import {
-  createPushSubscription,
-  deletePushSubscription,
-  transferPushSubscription,
-  updatePushSubscription,
+  subscriptionTypes,
+  type BulkPlayer,
+  type NewPushSubscription,
+  type PushSubscriptionFields,
 } from '@pushmesh/contracts';
-import { deleteDevice, findDevice } from '@pushmesh/store/devices';
-import type { Context } from '../context.ts';
-import { notFound } from '../http/errors.ts';
-import type { Router } from '../http/router.ts';
-import { update } from '../players/changes.ts';
-import { announceDeviceChange, writerOf } from '../players/writer.ts';
-import { playerFieldsOf, saveAll, subscribe, transfer } from './changes.ts';
-import { readUser, subscriptionView } from './view.ts';
+import { tokenKeyOf, type DeviceDraft } from '@pushmesh/store/devices';
+import type { Needs, People } from '@pushmesh/store/people';
+import type { User } from '@pushmesh/store/users';
+import { invalidField, notFound } from '../http/errors.ts';
+import { bulkRegistration, update } from '../players/changes.ts';
+import { logIn } from '../players/identity.ts';
+import type { Writer } from '../players/writer.ts';
+import { findContact, isContactType, saveContact, type OwnedContact } from './contacts.ts';
 
-export function addPushSubscriptionRoutes(router: Router, context: Context): void {
-  const { db } = context;
+// A subscription is a device or a contact. These changes take either.
 
-  router(createPushSubscription, async (call) => {
-    const { app, params, body } = call;
-    const writer = writerOf(context, call);
-    const user = await readUser(db, app.id, params.external_id);
-    const [id] = await saveAll(context, writer, [subscribe(writer, user, body.subscription)]);
-    const device = id && (await findDevice(db, app.id, id));
-    if (!device) throw notFound('subscription');
-    return { subscription: subscriptionView(device) };
-  });
+/** The `notification_types` that stands for `enabled: false`. */
+const DISABLED = -31;
 
-  router(updatePushSubscription, async (call) => {
-    const writer = writerOf(context, call);
-    await saveAll(context, writer, [update(writer, call.params.id, playerFieldsOf(call.body.subscription))]);
-    return { success: true };
-  });
+/** Either field is enough to opt out. A subscription that was read, enabled and written back still says -31. */
+function permissionOf({ enabled, notification_types: types }: PushSubscriptionFields) {
+  if (enabled === false) return (types ?? 1) > 0 ? DISABLED : types;
+  return enabled && (types ?? DISABLED) === DISABLED ? 1 : types;
+}
 
-  router(transferPushSubscription, async (call) => {
-    const { app, params, body } = call;
-    const writer = writerOf(context, call);
-    const user = await readUser(db, app.id, body.identity.external_id);
-    await saveAll(context, writer, [transfer(writer, user, params.id)]);
-    return body;
-  });
+function playerFieldsOf({ type, ...subscription }: PushSubscriptionFields): BulkPlayer {
+  if (isContactType(type))
+    throw invalidField('type', `type: a device cannot become a subscription of type ${type}`);
+  return {
+    ...subscription,
+    identifier: subscription.token,
+    device_type: type && subscriptionTypes[type],
+    sdk_versao: subscription.sdk,
+    notification_types: permissionOf(subscription),
+  };
+}
 
-  router(deletePushSubscription, async ({ app, params }) => {
-    if (!(await deleteDevice(db, app.id, params.id))) throw notFound('subscription');
-    announceDeviceChange(context, app);
-    return { success: true };
-  });
+/** Looks for the subscriptions with these ids and tokens. */
+export function subscriptionNeeds(
+  appId: string,
+  named: { id?: string | null; token?: string | null }[],
+): Needs {
+  const deviceIds = named.flatMap(({ id }) => id ?? []);
+  const tokenKeys = named.flatMap(({ token }) => (token ? tokenKeyOf(appId, token) : []));
+  return { appId, deviceIds, tokenKeys, contacts: [...deviceIds, ...tokenKeys] };
+}
+
+export type Subscription = { device: DeviceDraft } | OwnedContact;
+
+function required(subscription: Subscription | undefined): Subscription {
+  if (!subscription) throw notFound('subscription');
+  return subscription;
+}
+
+export function requireSubscription(people: People, appId: string, id: string): Subscription {
+  const device = people.device(appId, id);
+  return required(device ? { device } : findContact(people, appId, id));
+}
+
+export function requireSubscriptionWithToken(people: People, appId: string, type: string, token: string) {
+  const tokenKey = tokenKeyOf(appId, token);
+  if (isContactType(type)) return required(findContact(people, appId, tokenKey));
+  const device = people.deviceWithToken(tokenKey);
+  return required(device && { device });
+}
+
+export function transfer(people: People, { now }: Writer, subscription: Subscription, user: User): void {
+  if ('contact' in subscription) return void saveContact(people, user, {}, subscription);
+  const device = { ...subscription.device };
+  logIn(device, user, now);
+  people.saveDevice(device, subscription.device);
+}
+
+/** Adds a subscription to the user, or moves to them the one that has its token. */
+export function subscribe(people: People, writer: Writer, user: User, given: NewPushSubscription) {
+  const { appId } = writer;
+  if (isContactType(given.type)) {
+    const before = findContact(people, appId, tokenKeyOf(appId, given.token));
+    return { id: saveContact(people, user, given, before).id, existed: before !== undefined };
+  }
+  const { id, existed } = bulkRegistration(writer, playerFieldsOf(given)).decide(people);
+  transfer(people, writer, requireSubscription(people, appId, id), user);
+  return { id, existed };
+}
+
+export function updateSubscription(
+  people: People,
+  writer: Writer,
+  subscription: Subscription,
+  given: PushSubscriptionFields,
+): void {
+  if ('contact' in subscription) saveContact(people, subscription.owner, given, subscription);
+  else update(writer, subscription.device.id, playerFieldsOf(given)).decide(people);
 }

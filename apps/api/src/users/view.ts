@@ -1,51 +1,78 @@
 import {
+  MAX_SHOWN_DEVICES,
   subscriptionTypes,
   unixSeconds,
+  type PushSubscriptionType,
   type PushSubscriptionView,
   type UserView,
 } from '@pushmesh/contracts';
 import type { Queryable } from '@pushmesh/store/db';
-import { findUserDevices, type Device } from '@pushmesh/store/devices';
+import { findUserDevices, isOptedOut, type DeviceDraft } from '@pushmesh/store/devices';
+import { findUser, identityOf, type Alias, type Contact, type User } from '@pushmesh/store/users';
+import { notFound } from '../http/errors.ts';
 
-const typeNames = new Map<number, PushSubscriptionView['type']>(
-  Object.entries(subscriptionTypes).map(([name, type]) => [type, name as PushSubscriptionView['type']]),
+const typeNames = new Map<number, PushSubscriptionType>(
+  Object.entries(subscriptionTypes).map(([name, type]) => [type, name as PushSubscriptionType]),
 );
 
-export const subscriptionView = (device: Device): PushSubscriptionView => ({
+export const deviceView = (device: DeviceDraft): PushSubscriptionView => ({
   id: device.id,
   app_id: device.appId,
   // OneSignal's user model counts Edge as Chrome.
   type: typeNames.get(device.deviceType) ?? 'ChromePush',
   token: device.token,
-  enabled: device.subscribed,
-  notification_types: device.notificationTypes,
+  enabled: !device.deadAt && !isOptedOut(device),
+  notification_types: device.notificationTypes ?? null,
   session_count: device.sessionCount,
-  sdk: device.sdkVersion,
-  device_model: device.model,
-  device_os: device.os,
-  app_version: device.appVersion,
-  test_type: device.testType,
+  sdk: device.sdkVersion ?? null,
+  device_model: device.model ?? null,
+  device_os: device.os ?? null,
+  app_version: device.appVersion ?? null,
+  test_type: device.testType ?? null,
 });
 
-const MAX_SHOWN = 100;
+export const contactView = (appId: string, { id, fields }: Contact): PushSubscriptionView => ({
+  id,
+  app_id: appId,
+  type: fields.type,
+  token: fields.token,
+  enabled: fields.enabled ?? (fields.notification_types ?? 1) > 0,
+  notification_types: fields.notification_types ?? null,
+  session_count: fields.session_count ?? 0,
+  sdk: fields.sdk ?? null,
+  device_model: fields.device_model ?? null,
+  device_os: fields.device_os ?? null,
+  app_version: fields.app_version ?? null,
+  test_type: fields.test_type ?? null,
+});
 
-/** Where the user's devices disagree, the most recently active one is believed. */
-export async function readUser(db: Queryable, appId: string, userId: string): Promise<UserView> {
-  const devices = await findUserDevices(db, appId, userId, MAX_SHOWN);
-  const latest = (field: 'language' | 'timezoneId' | 'country') =>
-    devices.find((device) => device[field])?.[field] ?? undefined;
+export async function readUser(db: Queryable, appId: string, alias: Alias): Promise<User> {
+  const user = await findUser(db, appId, alias);
+  if (!user) throw notFound('user');
+  return user;
+}
+
+/** Devices report their own language, place and activity. The most recently active one is believed. */
+export async function readUserView(db: Queryable, user: User): Promise<UserView> {
+  const devices = await findUserDevices(db, user.id, MAX_SHOWN_DEVICES);
+  const stated = user.properties ?? {};
+  const latest = (field: 'language' | 'timezoneId' | 'country', otherwise: string | undefined) =>
+    devices.find((device) => device[field])?.[field] ?? (otherwise || undefined);
+  const firsts = [stated.first_active ?? [], devices.map(({ createdAt }) => unixSeconds(createdAt))].flat();
   return {
-    identity: { external_id: userId },
+    identity: identityOf(user),
     properties: {
-      tags: Object.fromEntries(devices.toReversed().flatMap(({ tags }) => Object.entries(tags))),
-      language: latest('language'),
-      timezone_id: latest('timezoneId'),
-      country: latest('country'),
-      ...(devices[0] && {
-        first_active: Math.min(...devices.map(({ createdAt }) => unixSeconds(createdAt))),
-        last_active: unixSeconds(devices[0].lastActiveAt),
-      }),
+      ...stated,
+      tags: user.tags,
+      language: latest('language', stated.language),
+      timezone_id: latest('timezoneId', stated.timezone_id),
+      country: latest('country', stated.country),
+      first_active: firsts.length > 0 ? Math.min(...firsts) : undefined,
+      last_active: devices[0] ? unixSeconds(devices[0].lastActiveAt) : stated.last_active,
     },
-    subscriptions: devices.map(subscriptionView),
+    subscriptions: [
+      ...devices.map(deviceView),
+      ...user.contacts.map((contact) => contactView(user.appId, contact)),
+    ],
   };
 }

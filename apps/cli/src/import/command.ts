@@ -43,7 +43,7 @@ function summarize({ counts, firstRefusals, hasNotes }: Report, reportPath: stri
   for (const [outcome, count] of Object.entries(counts))
     console.log(`${String(count).padStart(10)} ${outcome}`);
   for (const refusal of firstRefusals) console.log(`Refused ${refusal}`);
-  if (hasNotes()) console.log(`Every duplicate, skipped and refused row is in ${reportPath}`);
+  if (hasNotes()) console.log(`Every duplicate, held back, skipped and refused row is in ${reportPath}`);
 }
 
 export async function importFile(path: string, options: ImportOptions): Promise<void> {

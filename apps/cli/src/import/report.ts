@@ -21,9 +21,9 @@ export async function openReport(path: string) {
     file.writeFile(`${Papa.unparse(rows, { escapeFormulae: NEEDS_GUARD })}\r\n`);
   await write([['line', 'outcome', 'reason', 'row']]);
 
-  const counts = { created: 0, updated: 0, unchanged: 0, duplicate: 0, skipped: 0, refused: 0 };
+  const counts = { created: 0, updated: 0, unchanged: 0, duplicate: 0, held_back: 0, skipped: 0, refused: 0 };
   const firstRefusals: string[] = [];
-  const hasNotes = () => counts.duplicate + counts.skipped + counts.refused > 0;
+  const hasNotes = () => counts.duplicate + counts.held_back + counts.skipped + counts.refused > 0;
 
   return {
     counts,

@@ -1,4 +1,4 @@
-import { fullPath, type ErrorBody, type Route } from '@pushmesh/contracts';
+import { errorMessages, fullPath, type ErrorBody, type Route } from '@pushmesh/contracts';
 import type { z } from 'zod';
 import { token } from './stored.ts';
 
@@ -60,6 +60,6 @@ export async function call<Declared extends Route>(
   if (response.status === 401 && bearer && bearer === token.get()) token.set(null);
   // A proxy's error page is not our JSON.
   const { errors, explain } = (await response.json().catch(() => ({}))) as Partial<ErrorBody>;
-  const message = errors?.[0] ?? `The server answered ${response.status}`;
+  const message = errorMessages(errors ?? [])[0] ?? `The server answered ${response.status}`;
   throw new CallError(response.status, message, explain?.hint ?? 'Try again shortly.');
 }

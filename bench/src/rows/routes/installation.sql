@@ -26,20 +26,22 @@ SELECT id, unnest('{apns,fcm,webpush}'::text[]) FROM apps, main WHERE id <> app;
 
 -- Device `i` of the app has the seq 2i + 1. Other apps' devices lie in between. A tenth are dead, and users have two.
 INSERT INTO devices (seq, id, app_id, token_key, token, provider, device_type, created_at, updated_at, last_active_at,
-  registered_at, session_count, source, tags, external_user_id, language, country, timezone, app_version, dead_at,
-  notification_types)
+  registered_at, session_count, imported_at, tags, external_user_id, language, country, timezone, app_version, dead_at,
+  notification_types, user_id)
 SELECT 2 * i + 1 + other, pg_temp.player_id(i + other * size), owner,
   left(encode(sha256((owner || ' ' || token)::bytea), 'hex'), 32)::uuid, token,
-  (ARRAY['apns', 'fcm', 'webpush'])[1 + i % 3], (ARRAY[0, 1, 5])[1 + i % 3], at, at, at, at, 1 + i % 97, 'import',
+  (ARRAY['apns', 'fcm', 'webpush'])[1 + i % 3], (ARRAY[0, 1, 5])[1 + i % 3], at, at, at, at, 1 + i % 97, at,
   jsonb_build_object('plan', (ARRAY['pro', 'free'])[1 + i % 2], 'level', (i % 101)::text, 'first_name', 'Name' || i % 1009,
     'topic_' || i % 211, 'yes', 'team_' || i % 53, 'fan', 'last_order', (1700000000 + i)::text),
   'user-' || i / 2, (string_to_array('en pt-BR es de fr ja ko zh-Hans ar hi ru tr it nl pl sv th', ' '))[1 + i % 17],
   (string_to_array('US BR DE IN JP MX GB', ' '))[1 + i % 7], (i % 23 - 11) * 3600, '2.' || i % 13 || '.0',
-  CASE WHEN i % 10 = 9 THEN at END, CASE WHEN i % 41 = 40 THEN -2 END
+  CASE WHEN i % 10 = 9 THEN at END, CASE WHEN i % 41 = 40 THEN -2 END, md5(owner || ' ' || i / 2)::uuid
 FROM main, generate_series(0, size - 1) i, generate_series(0, (i % 10 = 0)::int) other, LATERAL (
   SELECT CASE WHEN other = 0 THEN app ELSE pg_temp.other_app(i / 10) END AS owner, pg_temp.moment(i, size) AS at,
     (ARRAY['', 'fcm:APA91b', sink || '/webpush/'])[1 + i % 3] || md5(i::text) || md5(i::text) AS token OFFSET 0
 ) device;
+INSERT INTO users (id, app_id, external_id, created_at)
+SELECT user_id, app_id, external_user_id, min(created_at) FROM devices GROUP BY 1, 2, 3;
 SELECT setval(pg_get_serial_sequence('devices', 'seq'), 2 * size) FROM main;
 
 -- A send to one user for every four devices. A fifth are marketing, and a tenth are still scheduled.

@@ -1,7 +1,8 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { Prisma, PrismaClient } from '../generated/client.ts';
-import { HotStatements } from './hot-statements.ts';
+import { isTransient } from './errors.ts';
+import { HotStatements, type RunStatement } from './hot-statements.ts';
 import { LONGEST_USE_MS, Watchdog } from './watchdog.ts';
 
 export type Database = PrismaClient;
@@ -47,16 +48,30 @@ export function connectDatabase(url: string, poolSize = 10): Database {
 /** For how long this process has had Postgres in reach since it last had not. */
 export const steadyForMs = (db: Queryable) => parts.get(db)?.watchdog.steadyMs ?? Infinity;
 
-/**
- * `$queryRaw` for the hot paths: see `HotStatements`. Inside a transaction it is just `$queryRaw`.
- * A connection keeps every text that it has prepared, so a statement whose text varies must not be.
- */
+/** `$queryRaw` for the hot paths: see `HotStatements`. Inside a transaction it is just `$queryRaw`. */
 export const hotQuery =
   <Rows>(db: Queryable, { prepared = true } = {}) =>
   (strings: TemplateStringsArray, ...values: unknown[]): Promise<Rows> => {
     const query = Prisma.sql(strings, ...values);
-    return parts.get(db)?.hot.run<Rows>(query, prepared) ?? db.$queryRaw<Rows>(query);
+    const hot = parts.get(db)?.hot;
+    return hot ? hot.withConnection((run) => run<Rows>(query, { prepared })) : db.$queryRaw<Rows>(query);
   };
+
+/** `$transaction` for the hot paths. */
+export function hotTransaction(db: Database, work: (run: RunStatement) => Promise<void>): Promise<void> {
+  const { hot } = parts.get(db) as { hot: HotStatements };
+  return hot.withConnection(async (run) => {
+    await run(Prisma.sql`BEGIN`);
+    try {
+      await work(run);
+      await run(Prisma.sql`COMMIT`);
+    } catch (error) {
+      // After a transient fault the connection is dropped, which ends its transaction too.
+      if (!isTransient(error)) await run(Prisma.sql`ROLLBACK`);
+      throw error;
+    }
+  });
+}
 
 export const pingDatabase = (db: Database) => db.$queryRaw`SELECT 1`;
 

@@ -17,6 +17,8 @@ function driverFault(error: unknown): DriverFault | undefined {
 
 export const isUniqueViolation = (error: unknown) => driverFault(error)?.originalCode === '23505';
 
+export const isDeadlock = (error: unknown) => driverFault(error)?.originalCode === '40P01';
+
 /** Postgres could not read a value that it was given, or found it nested too deeply. */
 export const isUnreadableValue = (error: unknown) =>
   /^(22|54001)/.test(driverFault(error)?.originalCode ?? '');

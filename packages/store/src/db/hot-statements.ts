@@ -6,6 +6,9 @@ import type { Prisma } from '../generated/client.ts';
 const PLAN_LIFE_MS = 1000;
 const RESULT_TYPE_CHANGED = '0A000';
 
+/** A connection keeps every text that it has prepared, so a statement whose text varies must not be. */
+export type RunStatement = <Rows>(statement: Prisma.Sql, options?: { prepared: boolean }) => Promise<Rows>;
+
 /**
  * Runs the statements that every push, receipt and registration pays for. They go to the pool directly and are
  * prepared, since Prisma's handling and Postgres's planning cost as much as a small batch's own work.
@@ -27,7 +30,8 @@ export class HotStatements {
     if (isDirect) this.#plannedAt.set(client, performance.now());
   }
 
-  async run<Rows>({ text, values }: Prisma.Sql, prepared: boolean): Promise<Rows> {
+  /** Lends one connection to `work`. */
+  async withConnection<Result>(work: (run: RunStatement) => Promise<Result>): Promise<Result> {
     const client = await this.#pool.connect();
     try {
       const plannedAt = this.#plannedAt.get(client);
@@ -35,13 +39,12 @@ export class HotStatements {
         await client.query('DISCARD PLANS');
         this.#plannedAt.set(client, performance.now());
       }
-      const { rows } = await client.query({
-        name: prepared && plannedAt ? this.#nameOf(text) : undefined,
-        text,
-        values,
+      const result = await work(async <Rows>({ text, values }: Prisma.Sql, { prepared = true } = {}) => {
+        const name = prepared && plannedAt ? this.#nameOf(text) : undefined;
+        return (await client.query({ name, text, values })).rows as Rows;
       });
       client.release();
-      return rows as Rows;
+      return result;
     } catch (error) {
       // A migration that changes a column's type spoils a prepared statement for the life of its connection.
       client.release(isTransient(error) || (error as pg.DatabaseError).code === RESULT_TYPE_CHANGED);

@@ -1,23 +1,35 @@
-import { hash } from 'node:crypto';
-import type { DeviceType, ProviderName } from '@pushmesh/contracts';
+import { isDeepStrictEqual } from 'node:util';
+import type { DeviceType, ProviderName, Tags } from '@pushmesh/contracts';
 import type { ColumnType } from '../db/as-rows.ts';
+import { columnListsOf, keyOf } from '../db/columns.ts';
 import { Prisma, type Device as DeviceRow } from '../generated/client.ts';
 
-export interface Device extends Omit<DeviceRow, 'seq' | 'tags' | 'provider' | 'deviceType' | 'source'> {
-  seq: number;
-  tags: Record<string, string>;
-  provider: ProviderName;
-  deviceType: DeviceType;
-  source: 'api' | 'import' | 'both';
+/** A secret that was issued to the device. Only its digest is kept. */
+export interface DeviceSecret {
+  digest: string;
+  /** Whoever holds it may act for the device's user. */
+  speaksForUser: boolean;
 }
 
+interface TypedColumns {
+  seq: number;
+  tags: Tags;
+  provider: ProviderName;
+  deviceType: DeviceType;
+  secrets: DeviceSecret[] | null;
+  importedTags: Tags | null;
+  changedFields: string[] | null;
+  changedTags: string[] | null;
+}
+
+export interface Device extends Omit<DeviceRow, keyof TypedColumns>, TypedColumns {}
+
 /** The columns that a change writes, with their types. The database keeps the others. */
-export const writtenTypes = {
+export const deviceColumns = {
   id: 'uuid',
   appId: 'uuid',
   tokenKey: 'uuid',
   token: 'text',
-  source: 'text',
   provider: 'text',
   deviceType: 'smallint',
   createdAt: 'timestamptz',
@@ -47,29 +59,41 @@ export const writtenTypes = {
   sdkVersion: 'text',
   sdkRevision: 'text',
   testType: 'integer',
+  userId: 'uuid',
+  leftUserAt: 'timestamptz',
+  secrets: 'jsonb',
+  requiresSecret: 'boolean',
+  importedAt: 'timestamptz',
+  importChecksum: 'integer',
+  importedTags: 'jsonb',
+  changedFields: 'jsonb',
+  changedTags: 'jsonb',
 } satisfies Partial<Record<keyof Device, ColumnType>>;
 
-type Written = keyof typeof writtenTypes;
+type Written = keyof typeof deviceColumns;
 type Nullable = { [Field in Written]: null extends Device[Field] ? Field : never }[Written];
 
 /** A device as it is to be stored. What may be null may also be left out. */
 export type DeviceDraft = Pick<Device, Exclude<Written, Nullable>> & Partial<Pick<Device, Nullable>>;
 
-const written = Object.keys(writtenTypes) as Written[];
-const columnOf = (field: string) => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-const list = (each: (field: Written) => string) => Prisma.raw(written.map(each).join(', '));
+const lists = columnListsOf(deviceColumns);
 
 export const deviceSql = {
+  ...lists,
   /** Selects a `Device`. */
-  select: Prisma.sql`seq::float8, version, subscribed, updated_at AS "updatedAt", ${list((field) => `${columnOf(field)} AS "${field}"`)}`,
-  columns: list(columnOf),
-  draftValues: list((field) => `draft."${field}"`),
+  select: Prisma.sql`seq::float8, version, subscribed, updated_at AS "updatedAt", ${lists.select}`,
 };
 
 /** APNs tokens are hex, and SDKs differ on the letter case. */
-export function tokenKeyOf(appId: string, token: string): string {
-  const hex = hash('sha256', `${appId} ${isHex(token) ? token.toLowerCase() : token}`);
-  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20, 32)}`;
-}
+export const tokenKeyOf = (appId: string, token: string) =>
+  keyOf(`${appId} ${isHex(token) ? token.toLowerCase() : token}`);
 
 const isHex = (token: string) => /^[\da-f]+$/i.test(token);
+
+export const isOptedOut = (device: DeviceDraft) => (device.notificationTypes ?? 1) <= 0;
+
+/** A field that is left out is the same as one that is null. */
+export const isSameDevice = (a: DeviceDraft, b: DeviceDraft) =>
+  (Object.keys(deviceColumns) as Written[]).every(
+    (field) => a[field] === b[field] || isDeepStrictEqual(a[field] ?? null, b[field] ?? null),
+  );

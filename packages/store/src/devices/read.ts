@@ -15,14 +15,17 @@ export interface DeviceSearch {
   offset: number;
   updatedSince?: Date;
   externalUserId?: string;
+  userId?: string;
   token?: string;
 }
 
 export async function findDevices(db: Queryable, appId: string, search: DeviceSearch) {
-  const { updatedSince, externalUserId, token } = search;
+  const { updatedSince, externalUserId, userId, token } = search;
   const narrowing = [
     updatedSince && Prisma.sql`updated_at >= ${updatedSince}`,
-    externalUserId !== undefined && Prisma.sql`external_user_id = ${externalUserId}`,
+    externalUserId !== undefined &&
+      Prisma.sql`user_id = (SELECT id FROM users WHERE external_id = ${externalUserId} AND app_id = ${appId}::uuid)`,
+    userId !== undefined && Prisma.sql`user_id = ${userId}::uuid`,
     token !== undefined && Prisma.sql`token_key = ${tokenKeyOf(appId, token)}::uuid`,
   ].filter((condition) => condition instanceof Prisma.Sql);
   const where = Prisma.sql`app_id = ${appId}::uuid AND ${Prisma.join(narrowing.length > 0 ? narrowing : [Prisma.sql`seq > 0`], ' AND ')}`;
@@ -41,21 +44,15 @@ export async function findDevices(db: Queryable, appId: string, search: DeviceSe
   return { devices, total };
 }
 
+/** Triggers retire its token, count it and raise `player.unsubscribed`. */
 export async function deleteDevice(db: Queryable, appId: string, id: string): Promise<boolean> {
   return (await db.device.deleteMany({ where: { id, appId } })).count > 0;
 }
 
-export async function findUserDeviceIds(db: Queryable, appId: string, userId: string): Promise<string[]> {
-  const devices = await db.device.findMany({
-    where: { appId, externalUserId: userId },
-    select: { id: true },
-  });
-  return devices.map(({ id }) => id);
-}
-
 /** The most recently active come first. */
-export const findUserDevices = (db: Queryable, appId: string, userId: string, limit: number) => db.$queryRaw<
-  Device[]
->`
-  SELECT ${deviceSql.select} FROM devices WHERE external_user_id = ${userId} AND app_id = ${appId}::uuid
-  ORDER BY last_active_at DESC, devices.seq DESC LIMIT ${limit}`;
+export const findUserDevices = (db: Queryable, userId: string, limit: number) => db.$queryRaw<Device[]>`
+  SELECT ${deviceSql.select}
+  FROM devices
+  WHERE user_id = ${userId}::uuid
+  ORDER BY last_active_at DESC, devices.seq DESC
+  LIMIT ${limit}`;

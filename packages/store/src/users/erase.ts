@@ -1,39 +1,55 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { asArray, type Database, type Queryable } from '../db/database.ts';
 import { LONGEST_USE_MS } from '../db/watchdog.ts';
-import { findUserDeviceIds } from '../devices/read.ts';
+import { erasedDeviceKey, erasedUserKey } from './erasures.ts';
+import { findUser } from './read.ts';
+import { scrubSends } from './scrub.ts';
+import { identityOf, toAliases, type Alias, type User } from './user.ts';
 
 /**
- * Removes a user's devices and their events, and both from the sends and stored answers that name them.
- * False if nothing did. The devices go last, so that a call which fails halfway can be repeated.
+ * Removes a user with their devices and events, and both from the sends and stored answers that name them.
+ * False if nothing did. The user goes last, so that a call which fails halfway can be repeated.
  */
-export async function eraseUser(db: Database, appId: string, userId: string): Promise<boolean> {
-  const deviceIds = await findUserDeviceIds(db, appId, userId);
-  const scrubbed =
-    (await scrubAudiences(db, appId, userId, deviceIds)) + (await scrubAnswers(db, appId, userId, deviceIds));
+export async function eraseUser(db: Database, appId: string, alias: Alias): Promise<boolean> {
+  const user = await findUser(db, appId, alias);
+  // A send can name somebody who has never had a record.
+  if (!user) return (await scrubSends(db, appId, [alias], [])) > 0;
 
-  const deletedIds = await deleteDevices(db, appId, userId, []);
-  if (deletedIds.length > 0) {
-    // A receipt or an import that began before that commit still found the devices, and may yet write.
-    await outwaitWriters(db);
-    await deleteDevices(db, appId, userId, deletedIds);
-  }
-  return deletedIds.length + scrubbed > 0;
+  const devices = await db.device.findMany({ where: { userId: user.id }, select: { id: true } });
+  await scrubSends(
+    db,
+    appId,
+    toAliases(identityOf(user)),
+    devices.map(({ id }) => id),
+  );
+  const deviceIds = await db.$transaction((tx) => deleteUser(tx, user));
+  // A receipt that began before that commit still found its device, and may yet write.
+  await outwaitWriters(db);
+  await deleteEvents(db, user, deviceIds);
+  return true;
 }
 
-/** Deletes the user's devices with their events, and the events of `formerIds`. */
-const deleteDevices = (db: Database, appId: string, userId: string, formerIds: string[]) =>
-  db.$transaction(async (tx) => {
-    const deleted = await tx.$queryRaw<{ id: string }[]>`
-      DELETE FROM devices WHERE seq = ANY (ARRAY(
-        SELECT seq FROM devices WHERE external_user_id = ${userId} AND app_id = ${appId}::uuid ORDER BY seq FOR UPDATE
-      )) RETURNING id`;
-    const ids = deleted.map(({ id }) => id);
-    // A statement of its own, so that it also sees the events that the deletion has just made.
-    await tx.$executeRaw`
-      DELETE FROM events WHERE app_id = ${appId}::uuid AND device_id = ANY (${asArray([...ids, ...formerIds], 'uuid')})`;
-    return ids;
-  });
+/** Returns the ids of the devices that went with the user. */
+async function deleteUser(tx: Queryable, user: User): Promise<string[]> {
+  // First, as in every change to people. A login that is under way either has committed, or finds no user.
+  await tx.user.deleteMany({ where: { id: user.id } });
+  // Triggers retire the tokens, count the devices and raise `player.unsubscribed`.
+  const deleted = await tx.$queryRaw<{ id: string }[]>`
+    DELETE FROM devices
+    WHERE seq = ANY (ARRAY(SELECT seq FROM devices WHERE user_id = ${user.id}::uuid ORDER BY seq FOR UPDATE))
+    RETURNING id`;
+  const deviceIds = deleted.map(({ id }) => id);
+
+  const keys = deviceIds.map((id) => erasedDeviceKey(user.appId, id));
+  if (user.externalId !== null) keys.push(erasedUserKey(user.appId, user.externalId));
+  await tx.$executeRaw`INSERT INTO erasures SELECT unnest(${asArray(keys, 'uuid')}) ON CONFLICT DO NOTHING`;
+  await deleteEvents(tx, user, deviceIds);
+  return deviceIds;
+}
+
+/** A trigger takes their webhooks along. */
+const deleteEvents = (db: Queryable, { appId }: User, deviceIds: string[]) => db.$executeRaw`
+  DELETE FROM events WHERE app_id = ${appId}::uuid AND device_id = ANY (${asArray(deviceIds, 'uuid')})`;
 
 /** Waits for the transactions that are now writing devices or events. None of ours outlasts the deadline. */
 async function outwaitWriters(db: Queryable): Promise<void> {
@@ -51,40 +67,3 @@ async function outwaitWriters(db: Queryable): Promise<void> {
     writers = writers.intersection(await findWriters());
   }
 }
-
-/**
- * A notification keeps its audience until it is complete: while it is to be planned, or has chunks to send.
- * Those can be many and long, so they are searched as text before any is parsed.
- */
-const scrubAudiences = (db: Queryable, appId: string, userId: string, deviceIds: string[]) => db.$executeRaw`
-  WITH erased (kind, ids) AS (VALUES ('users', ${[userId]}::text[]), ('devices', ${deviceIds}::text[])),
-  unfinished AS (
-    SELECT id, audience::text FROM notifications WHERE plan_cursor >= 0 AND app_id = ${appId}::uuid
-    UNION ALL SELECT id, audience::text FROM notifications
-    WHERE id = ANY (ARRAY(SELECT DISTINCT notification_id FROM chunks WHERE state <> 'finished' AND app_id = ${appId}::uuid))
-  ), naming AS (
-    SELECT id, ids FROM notifications JOIN erased ON kind = audience ->> 'kind'
-    WHERE (audience -> 'ids')::jsonb ?| ids AND id = ANY (ARRAY(
-      SELECT id FROM unfinished WHERE audience LIKE ANY (${[userId, ...deviceIds].map(quotedPattern)}::text[])
-    ))
-    ORDER BY id FOR NO KEY UPDATE OF notifications
-  )
-  UPDATE notifications SET audience = jsonb_set(audience::jsonb, '{ids}', (audience -> 'ids')::jsonb - ids)::json
-  FROM naming WHERE notifications.id = naming.id`;
-
-/** Matches JSON that holds this string. Postgres and JavaScript escape the same characters, in the same way. */
-const quotedPattern = (text: string) => `%${JSON.stringify(text).replace(/[\\%_]/g, '\\$&')}%`;
-
-/** The answer to a send lists the ids that led to no subscribed device. Each id is one probe of the index. */
-const scrubAnswers = (db: Queryable, appId: string, userId: string, deviceIds: string[]) => db.$executeRaw`
-  WITH erased (field, ids) AS (
-    VALUES ('invalid_external_user_ids', ${[userId]}::text[]), ('invalid_player_ids', ${deviceIds}::text[])
-  )
-  UPDATE idempotency_keys SET body = jsonb_set(body::jsonb, path, (body::jsonb #> path) - ids)::text
-  FROM erased, LATERAL (SELECT ARRAY['errors', field] AS path) place
-  WHERE (body::jsonb #> path) ?| ids AND key_hash = ANY (ARRAY(
-    SELECT key_hash FROM erased, unnest(ids) AS id, LATERAL (
-      SELECT key_hash FROM idempotency_keys WHERE app_id = ${appId}::uuid AND strpos(body, '"errors":') > 0
-        AND body::jsonb -> 'errors' @> jsonb_build_object(field, ARRAY[id]) OFFSET 0
-    ) naming
-  ))`;

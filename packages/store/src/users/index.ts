@@ -1,1 +1,4 @@
 export * from './erase.ts';
+export * from './erasures.ts';
+export * from './read.ts';
+export * from './user.ts';

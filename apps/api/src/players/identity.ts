@@ -1,0 +1,92 @@
+import { createHmac } from 'node:crypto';
+import { DEVICE_SECRET_HEADER, type PlayerFields } from '@pushmesh/contracts';
+import { noteChangedField, type DeviceDraft } from '@pushmesh/store/devices';
+import { joinUser, leaveUser, setUserTags, type Needs, type People } from '@pushmesh/store/people';
+import { externalAlias, newUser, type User } from '@pushmesh/store/users';
+import { sameSecret } from '../http/caller.ts';
+import { ApiError, invalidField } from '../http/errors.ts';
+import { toTagPatch } from './apply.ts';
+import { findSecret, noteLogin } from './secrets.ts';
+import type { Writer } from './writer.ts';
+
+// Who a device's user is, and who may say so.
+
+export const hashHint = 'Have your backend send the device hex HMAC-SHA256(identity_secret, user id).';
+
+export const unproven = (message: string) =>
+  new ApiError(403, 'identity_unverified', message, hashHint, 'external_user_id_auth_hash');
+
+/** Anyone can read an app id out of an app, so a keyless caller has to prove that it is the user that it names. */
+export function provesUser({ app, trusted }: Writer, fields: PlayerFields, externalId: string): boolean {
+  if (trusted || !app.identityVerification) return true;
+  const expected = createHmac('sha256', app.identitySecret).update(externalId).digest('hex');
+  return sameSecret(expected, fields.external_user_id_auth_hash?.toLowerCase() ?? '');
+}
+
+/** The users that `applyLogin` and `applyUserTags` look up. */
+export const userNeeds = (fields: PlayerFields): Pick<Needs, 'aliases' | 'owners'> => ({
+  aliases: fields.external_user_id ? [externalAlias(fields.external_user_id)] : undefined,
+  owners: Boolean(fields.user_tags),
+});
+
+export function logIn(device: DeviceDraft, user: User, now: Date): void {
+  joinUser(device, user, now);
+  noteChangedField(device, 'user');
+}
+
+/** It is recorded even if no user is bound, or a later import could bind the last one. */
+export function logOut(device: DeviceDraft, now: Date): void {
+  leaveUser(device, now);
+  device.loggedOutAt = now;
+  noteChangedField(device, 'user');
+}
+
+export function findOrCreateUser(people: People, { appId, now }: Writer, externalId: string): User {
+  const found = people.userWithAlias(appId, externalAlias(externalId));
+  if (found) return found;
+  const user = newUser(appId, externalId, now);
+  people.saveUser(user);
+  return user;
+}
+
+/** Applies an `external_user_id` that has been proved. */
+export function applyLogin(people: People, writer: Writer, device: DeviceDraft, fields: PlayerFields): void {
+  const externalId = fields.external_user_id;
+  if (externalId === undefined) return;
+  if (!externalId) return logOut(device, writer.now);
+  noteLogin(device, { externalId, secret: findSecret(device, writer.deviceSecret), trusted: writer.trusted });
+  logIn(device, findOrCreateUser(people, writer, externalId), writer.now);
+}
+
+/** Refuses a keyless caller who has not shown that it is this device, and that the device is this user's. */
+export function requireSpeaksForUser({ trusted, deviceSecret }: Writer, device: DeviceDraft): void {
+  if (trusted) return;
+  const secret = findSecret(device, deviceSecret);
+  if (!secret) {
+    const hint = 'Send the device_secret that POST /players answered. Register again to get a new one.';
+    throw new ApiError(403, 'device_secret_required', `${DEVICE_SECRET_HEADER} is missing or wrong`, hint);
+  }
+  if (device.userId && !secret.speaksForUser)
+    throw unproven(
+      "This device secret speaks for the device's user only after a login that is proved with it",
+    );
+}
+
+/** Call it once the device is saved, so that it gets the tags like the user's other devices. */
+export function applyUserTags(
+  people: People,
+  writer: Writer,
+  device: DeviceDraft,
+  fields: PlayerFields,
+): void {
+  if (!fields.user_tags) return;
+  requireSpeaksForUser(writer, device);
+  const user = device.userId && people.user(device.appId, device.userId);
+  if (!user)
+    throw invalidField(
+      'user_tags',
+      'user_tags: the device has no user',
+      "Log in first, or set the device's tags.",
+    );
+  setUserTags(people, user, toTagPatch(fields.user_tags));
+}

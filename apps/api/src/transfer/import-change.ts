@@ -1,0 +1,118 @@
+import { fieldsWithValues, isOptedOut, isSameDevice, type DeviceDraft } from '@pushmesh/store/devices';
+import type { Change, People } from '@pushmesh/store/people';
+import { erasedDeviceKey, erasedUserKey, externalAlias } from '@pushmesh/store/users';
+import { msOf, takeDetails, takeOptOut, takeToken, type Merge } from './merge-device.ts';
+import { takeUserAndTags } from './merge-user.ts';
+import type { Note, Row } from './row.ts';
+
+export type Imported = 'created' | 'updated' | 'unchanged' | Note;
+
+export interface ImportOptions {
+  fields: Merge['fields'];
+  restoreDeleted: boolean;
+  now: Date;
+}
+
+const skipped = (reason: string): Note => ({ outcome: 'skipped', reason });
+
+export function importChange(row: Row, options: ImportOptions): Change<Imported> {
+  const { appId, tokenKey } = row.device;
+  const alias = row.externalId ? externalAlias(row.externalId) : undefined;
+  const erasedUser = alias && erasedUserKey(appId, alias.value);
+  const erasedDevice = row.id ? erasedDeviceKey(appId, row.id) : undefined;
+  return {
+    needs: {
+      appId,
+      deviceIds: row.id ? [row.id] : undefined,
+      tokenKeys: [tokenKey],
+      aliases: alias && [alias],
+      tombstones: [tokenKey, erasedUser, erasedDevice].filter((key) => key !== undefined),
+    },
+    decide(people) {
+      const isGone = (key: string | undefined) => key && !options.restoreDeleted && people.hasTombstone(key);
+      const byId = row.id ? people.device(appId, row.id) : undefined;
+      const stored = people.deviceWithToken(tokenKey) ?? byId;
+      // One that has come back by itself since is no longer erased.
+      if (
+        (isGone(erasedDevice) && !byId) ||
+        (isGone(erasedUser) && alias && !people.userWithAlias(appId, alias))
+      )
+        return skipped('it was erased here');
+      if (stored) return mergeInto(people, stored, row, options, describes(people, row, stored, byId));
+      return isGone(tokenKey)
+        ? skipped('its token was deleted or replaced here')
+        : create(people, row, options);
+    },
+  };
+}
+
+/** A row with no time ranks below every row that has one. */
+const rankOf = (row: Row) => row.activeAt ?? new Date(0);
+
+function create(people: People, row: Row, { fields, now }: ImportOptions): Imported {
+  const device = { ...row.device };
+  takeUserAndTags(people, { device, row, fields, heldBack: [] }, now);
+  device.importedAt = rankOf(row);
+  device.importChecksum = row.checksum;
+  people.saveDevice(device, undefined);
+  return 'created';
+}
+
+/** Of the rows that name a device or its token, that of the latest activity describes it. */
+function describes(people: People, row: Row, stored: DeviceDraft, byId: DeviceDraft | undefined): boolean {
+  // An unsubscribed row is often an earlier installation's, and its user may not be today's.
+  if (!stored.importedAt) return !isOptedOut(row.device);
+  if (byId && byId !== stored) return false;
+  if (row.activeAt && msOf(row.activeAt) !== msOf(stored.importedAt)) return row.activeAt > stored.importedAt;
+  // On a tie the row that was taken stays, but may be corrected.
+  const isOldToken = row.device.tokenKey !== stored.tokenKey && people.hasTombstone(row.device.tokenKey);
+  return (row.id ?? stored.id) === stored.id && !isOldToken;
+}
+
+function mergeInto(
+  people: People,
+  stored: DeviceDraft,
+  row: Row,
+  { fields, now }: ImportOptions,
+  isDescribed: boolean,
+): Imported {
+  const device = { ...stored };
+  const merge: Merge = { device, row, fields, heldBack: [] };
+  let userChanged = false;
+  if (isDescribed) {
+    if (!stored.importedAt) device.changedFields = fieldsWithValues(stored);
+    userChanged = takeUserAndTags(people, merge, now);
+    takeToken(merge);
+    takeDetails(merge);
+    device.importedAt = row.activeAt ?? stored.importedAt ?? rankOf(row);
+  }
+  takeOptOut(merge, { isNewer: isDescribed && msOf(row.activeAt) > msOf(stored.importedAt) });
+
+  // A row that was once taken whole has nothing new, whatever has been changed here since.
+  const heldBack = row.checksum === stored.importChecksum ? [] : [...new Set(merge.heldBack)];
+  const { importedAt, importedTags, changedFields } = stored;
+  const changed =
+    userChanged || !isSameDevice({ ...device, importedAt, importedTags, changedFields }, stored);
+  if (!isSameDevice(device, stored)) {
+    if (isDescribed && heldBack.length === 0) device.importChecksum = row.checksum;
+    people.saveDevice(device, stored);
+  }
+  return outcomeOf(stored, device, row, { changed, heldBack });
+}
+
+function outcomeOf(
+  stored: DeviceDraft,
+  device: DeviceDraft,
+  row: Row,
+  { changed, heldBack }: { changed: boolean; heldBack: string[] },
+): Imported {
+  if ((row.id ?? stored.id) !== stored.id) {
+    const duplicate =
+      device.id === stored.id
+        ? `its token belongs to player ${stored.id}, which is kept`
+        : `it replaces player ${stored.id}, which had the same token and was active earlier`;
+    return { outcome: 'duplicate', reason: [duplicate, ...heldBack].join('; ') };
+  }
+  if (heldBack.length > 0) return { outcome: 'held_back', reason: heldBack.join('; ') };
+  return changed ? 'updated' : 'unchanged';
+}

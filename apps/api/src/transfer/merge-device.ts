@@ -1,0 +1,87 @@
+import {
+  detailFields,
+  isOptedOut,
+  tokenFields,
+  wasChangedHere,
+  type DeviceDraft,
+} from '@pushmesh/store/devices';
+import type { Row } from './row.ts';
+
+// What a row changes on a device that exists, but for its user and tags. Each function edits `device` in place, and
+// adds to `heldBack` what it leaves for a reason that the owner should hear of.
+
+export interface Merge {
+  device: DeviceDraft;
+  row: Row;
+  /** Those that the file has a column for. The others keep their value. */
+  fields: Set<keyof DeviceDraft>;
+  heldBack: string[];
+}
+
+export const msOf = (time: Date | null | undefined) => time?.getTime() ?? 0;
+
+function copyFields({ device, row }: Merge, fields: (keyof DeviceDraft)[]): void {
+  for (const field of fields) (device[field] as unknown) = row.device[field];
+}
+
+export function takeToken(merge: Merge): void {
+  const { device, row, fields, heldBack } = merge;
+  const isNew = row.device.tokenKey !== device.tokenKey;
+  // A device that has registered its token here since the row's time knows better than the row.
+  const confirmedSince = row.activeAt && device.changedFields && device.registeredAt > row.activeAt;
+  if (wasChangedHere(device, 'token') || (isNew && confirmedSince)) {
+    if (isNew) heldBack.push('its token was set here');
+    return;
+  }
+  copyFields(merge, ['tokenKey', 'provider', ...tokenFields.filter((field) => fields.has(field))]);
+  // What a provider has said of a token stands for as long as the token does.
+  if (isNew) copyFields(merge, ['deadAt', 'deadReason', 'apnsEnvironment']);
+  else device.apnsEnvironment ??= row.device.apnsEnvironment;
+  if (msOf(row.activeAt) > msOf(device.importedAt) && (isNew || !device.changedFields))
+    device.registeredAt = row.device.registeredAt;
+}
+
+export function takeDetails(merge: Merge): void {
+  const { device, row, fields } = merge;
+  copyFields(
+    merge,
+    detailFields.filter((field) => fields.has(field) && !wasChangedHere(device, field)),
+  );
+  if (msOf(row.device.loggedOutAt) > msOf(device.loggedOutAt)) device.loggedOutAt = row.device.loggedOutAt;
+
+  const sessionCount = fields.has('sessionCount') ? row.device.sessionCount : device.sessionCount;
+  if (device.changedFields) {
+    // The device has a history here too, and its id is in use.
+    if (row.createdAt && row.createdAt < device.createdAt) device.createdAt = row.createdAt;
+    if (row.activeAt && row.activeAt > device.lastActiveAt) device.lastActiveAt = row.activeAt;
+    device.sessionCount = Math.max(device.sessionCount, sessionCount);
+  } else {
+    device.id = row.id ?? device.id;
+    device.createdAt = row.createdAt ?? device.createdAt;
+    device.lastActiveAt = row.activeAt ?? device.lastActiveAt;
+    device.sessionCount = sessionCount;
+    if (!isOptedOut(device))
+      device.notificationTypes = row.device.notificationTypes ?? device.notificationTypes;
+  }
+}
+
+/** Every row can stop pushes, whatever its rank, unless the device has asked for them since. None starts them. */
+export function takeOptOut({ device, row, heldBack }: Merge, { isNewer }: { isNewer: boolean }): void {
+  const fresh = row.device;
+  if (isOptedOut(fresh) && !isOptedOut(device)) {
+    const optedInSince = msOf(device.optedInAt) > Math.max(msOf(row.activeAt), msOf(row.unsubscribedAt));
+    if (optedInSince) heldBack.push('it has allowed pushes here since');
+    else device.notificationTypes = fresh.notificationTypes;
+  } else if (isNewer && isOptedOut(device) && !isOptedOut(fresh)) {
+    heldBack.push('it is opted out, and no import ends an opt-out');
+  }
+  if (
+    fresh.deadAt &&
+    !device.deadAt &&
+    fresh.tokenKey === device.tokenKey &&
+    fresh.deadAt >= device.registeredAt
+  ) {
+    device.deadAt = fresh.deadAt;
+    device.deadReason = fresh.deadReason;
+  }
+}

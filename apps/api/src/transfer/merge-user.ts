@@ -1,0 +1,135 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Tags } from '@pushmesh/contracts';
+import { wasChangedHere, type DeviceDraft } from '@pushmesh/store/devices';
+import {
+  importUserTags,
+  joinUser,
+  leaveUser,
+  patchTags,
+  setDeviceTags,
+  withoutKeys,
+  type People,
+  type TagPatch,
+} from '@pushmesh/store/people';
+import { externalAlias, newUser, type User } from '@pushmesh/store/users';
+import { msOf, type Merge } from './merge-device.ts';
+import type { Row } from './row.ts';
+
+// What a row changes of a device's user and tags. Tags are compared with those of the device's last row, so a row
+// brings only what has changed at its source.
+
+const valueOf = (tags: Tags, key: string) => (Object.hasOwn(tags, key) ? tags[key] : undefined);
+
+const lastRowTags = (device: DeviceDraft): Tags =>
+  device.importedAt ? (device.importedTags ?? device.tags) : {};
+
+function changesBetween(last: Tags, tags: Tags): TagPatch {
+  const changes: TagPatch = {};
+  for (const [key, value] of Object.entries(tags)) if (valueOf(last, key) !== value) changes[key] = value;
+  for (const key of Object.keys(last)) if (!Object.hasOwn(tags, key)) changes[key] = null;
+  return changes;
+}
+
+function noteHeldTags(
+  heldBack: string[],
+  changes: TagPatch,
+  holder: Pick<DeviceDraft, 'tags' | 'changedTags'>,
+) {
+  for (const key of holder.changedTags ?? []) {
+    if (Object.hasOwn(changes, key) && changes[key] !== (valueOf(holder.tags, key) ?? null))
+      heldBack.push(`the tag ${JSON.stringify(key)} was written here`);
+  }
+}
+
+/** Whether the device is to have the user that the row names, or none if it names none. */
+function takesUser({ device, row, heldBack }: Merge): boolean {
+  if (row.externalId === undefined) return false;
+  if (row.externalId ? row.externalId === device.externalUserId : !device.userId) return true;
+  if (wasChangedHere(device, 'user')) {
+    heldBack.push('its user was changed here');
+    return false;
+  }
+  const loggedOutSince =
+    device.importedAt && device.loggedOutAt && msOf(device.loggedOutAt) >= msOf(row.activeAt);
+  return !(row.externalId && loggedOutSince);
+}
+
+/** Where the rows of a user's devices disagree on a tag, that of the latest activity wins. */
+function patchForUser(user: User, row: Row, tags: Tags, last: Tags): TagPatch {
+  const [rowMs, userMs] = [msOf(row.activeAt), msOf(user.importedAt)];
+  const patch = changesBetween(last, tags);
+  for (const [key, value] of Object.entries(tags)) {
+    const current = valueOf(user.tags, key);
+    const isNewKey = !Object.hasOwn(last, key);
+    if (isNewKey && current !== undefined && (current === value || rowMs <= userMs)) delete patch[key];
+    if (current === undefined && rowMs >= userMs) patch[key] = value;
+  }
+  return patch;
+}
+
+/** Returns the user as saved, and whether their tags have changed. */
+function giveTagsToUser(people: People, merge: Merge, externalId: string, last: Tags, now: Date) {
+  const { device, row, heldBack } = merge;
+  const found = people.userWithAlias(device.appId, externalAlias(externalId));
+  if (!found) {
+    const user = {
+      ...newUser(device.appId, externalId, now),
+      tags: row.tags ?? {},
+      importedAt: row.activeAt ?? null,
+    };
+    people.saveUser(user);
+    return { user, changed: true };
+  }
+  if (!row.tags) return { user: found, changed: false };
+
+  noteHeldTags(heldBack, changesBetween(last, row.tags), found);
+  const patch = withoutKeys(patchForUser(found, row, row.tags, last), found.changedTags);
+  let user = found;
+  if (row.activeAt && msOf(row.activeAt) > msOf(user.importedAt))
+    people.saveUser((user = { ...user, importedAt: row.activeAt }));
+  if (Object.keys(patch).length > 0) user = importUserTags(people, user, patch);
+  return { user, changed: !isDeepStrictEqual(user.tags, found.tags) };
+}
+
+/** Keeps the tags that were written here on a device with no user, which a login would lay the user's over. */
+function joinKeepingOwnTags(device: DeviceDraft, user: User, now: Date): void {
+  const own = (device.changedTags ?? []).map((key) => [key, valueOf(device.tags, key) ?? null] as const);
+  joinUser(device, user, now);
+  setDeviceTags(device, Object.fromEntries(own));
+}
+
+/** Call it while the device has its stored id. Says whether the user's own tags have changed. */
+export function takeUserAndTags(people: People, merge: Merge, now: Date): boolean {
+  const { device, row, heldBack } = merge;
+  const takes = takesUser(merge);
+  // Tags describe a person. Those of a row that is, or may be, about another one must not come here.
+  if (!takes && (row.externalId || device.leftUserAt)) return false;
+
+  if (takes && device.userId && (!row.externalId || row.externalId !== device.externalUserId)) {
+    leaveUser(device, now);
+    if (!row.externalId)
+      device.loggedOutAt = new Date(Math.max(msOf(device.loggedOutAt), msOf(row.activeAt)));
+  }
+
+  const last = lastRowTags(device);
+  const changes = row.tags ? changesBetween(last, row.tags) : {};
+  noteHeldTags(heldBack, changes, device);
+  if (!row.externalId || !device.userId)
+    device.tags = patchTags(device.tags, withoutKeys(changes, device.changedTags));
+
+  let userChanged = false;
+  if (row.externalId) {
+    const { user, changed } = giveTagsToUser(people, merge, row.externalId, device.userId ? last : {}, now);
+    userChanged = changed;
+    if (device.userId) {
+      // That has edited the stored device, as one of the user's.
+      const { tags, changedTags } = people.device(device.appId, device.id) as DeviceDraft;
+      Object.assign(device, { tags, changedTags });
+    } else {
+      joinKeepingOwnTags(device, user, now);
+    }
+  }
+  const rowTags = row.tags ?? last;
+  device.importedTags = isDeepStrictEqual(rowTags, device.tags) ? null : rowTags;
+  return userChanged;
+}

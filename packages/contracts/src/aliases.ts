@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { appParams, externalUserId, refusingProto, text, uuid } from './fields.ts';
+import { appKey, defineRoute } from './route.ts';
+
+/** The alias by which devices log in. */
+export const EXTERNAL_ID = 'external_id';
+/** The user's own id, which serves as an alias too. */
+export const ONESIGNAL_ID = 'onesignal_id';
+
+export const MAX_CUSTOM_ALIASES = 20;
+
+export const aliasLabel = text(128).min(1);
+
+/** Aliases by label. */
+export const identity = refusingProto(
+  z.record(
+    aliasLabel,
+    externalUserId.refine((value) => value !== '', 'must not be empty'),
+    'must be an object such as {"external_id": "ana"}',
+  ),
+).refine(
+  (aliases) => Object.keys(aliases).length <= MAX_CUSTOM_ALIASES + 2,
+  `has more than ${MAX_CUSTOM_ALIASES} custom aliases`,
+);
+
+export const identityView = z.object({ identity: z.record(z.string(), z.string()) });
+
+const newAliases = z.object({
+  identity: identity.refine((aliases) => Object.keys(aliases).length > 0, 'must have an alias'),
+});
+
+/** What the routes about one user share. */
+export const ofUser = {
+  path: '/apps/:app_id/users/by/:alias_label/:alias_id',
+  access: appKey('players:write'),
+  params: appParams.extend({ alias_label: aliasLabel, alias_id: text(256) }),
+};
+
+/** The same for the alias that most callers use. `rest` is the path after it. */
+export const ofExternalId = (rest = '') => ({
+  path: `/apps/:app_id/users/by/external_id/:external_id${rest}`,
+  params: appParams.extend({ external_id: text(256) }),
+});
+
+export const ofSubscription = {
+  path: '/apps/:app_id/subscriptions/:id',
+  access: appKey('players:write'),
+  params: appParams.extend({ id: uuid }),
+};
+
+export const getAliases = defineRoute({
+  ...ofUser,
+  method: 'get',
+  path: `${ofUser.path}/identity`,
+  summary: "Read a user's aliases",
+  access: appKey('players:read'),
+  response: identityView,
+});
+
+export const setAliases = defineRoute({
+  ...ofUser,
+  method: 'patch',
+  path: `${ofUser.path}/identity`,
+  summary: 'Give a user aliases. One with the same label is replaced.',
+  body: newAliases,
+  response: identityView,
+});
+
+export const deleteAlias = defineRoute({
+  ...ofUser,
+  method: 'delete',
+  path: `${ofUser.path}/identity/:alias_label_to_delete`,
+  summary: 'Take an alias from a user',
+  params: ofUser.params.extend({ alias_label_to_delete: aliasLabel }),
+  response: identityView,
+});
+
+export const getAliasesBySubscription = defineRoute({
+  ...ofSubscription,
+  method: 'get',
+  path: `${ofSubscription.path}/user/identity`,
+  summary: "Read the aliases of a subscription's user. A device with no user has none.",
+  access: appKey('players:read'),
+  response: identityView,
+});
+
+export const setAliasesBySubscription = defineRoute({
+  ...ofSubscription,
+  method: 'patch',
+  path: `${ofSubscription.path}/user/identity`,
+  summary: "Give aliases to a subscription's user. A device with no user gets a new one.",
+  body: newAliases,
+  response: identityView,
+  repeat: 'safe',
+});

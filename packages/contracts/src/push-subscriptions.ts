@@ -1,0 +1,124 @@
+import { z } from 'zod';
+import { identity, identityView, ofExternalId, ofSubscription, ofUser } from './aliases.ts';
+import { appParams, integer, text, uuid } from './fields.ts';
+import type { DeviceType } from './platforms.ts';
+import { playerFields } from './players.ts';
+import { defineRoute, successBody } from './route.ts';
+
+// In OneSignal's user model, a subscription is a device, an email address or a phone number.
+
+export const subscriptionTypes = {
+  iOSPush: 0,
+  AndroidPush: 1,
+  ChromePush: 5,
+  SafariLegacyPush: 7,
+  FirefoxPush: 8,
+  SafariPush: 17,
+} as const satisfies Record<string, DeviceType>;
+export type PushSubscriptionType = keyof typeof subscriptionTypes;
+
+/** These are kept, and never sent to. */
+export const contactTypes = ['Email', 'SMS'] as const;
+export type ContactType = (typeof contactTypes)[number];
+export const MAX_CONTACTS = 100;
+
+const typeNames = [...(Object.keys(subscriptionTypes) as PushSubscriptionType[]), ...contactTypes];
+const subscriptionType = z.enum(typeNames, {
+  error: ({ input }) => `${JSON.stringify(input)} is not supported; use one of ${typeNames.join(', ')}`,
+});
+const token = playerFields.shape.identifier.unwrap().unwrap();
+
+const subscriptionFields = playerFields
+  .pick({
+    notification_types: true,
+    device_model: true,
+    device_os: true,
+    app_version: true,
+    test_type: true,
+    web_auth: true,
+    web_p256: true,
+  })
+  .extend({
+    type: subscriptionType.nullish(),
+    token: token.nullish(),
+    enabled: z.boolean().nullish(),
+    sdk: playerFields.shape.sdk_versao,
+    session_count: integer(0).nullish(),
+  });
+export type PushSubscriptionFields = z.output<typeof subscriptionFields>;
+
+export type ContactFields = PushSubscriptionFields & { type: ContactType; token: string };
+
+export const newSubscription = subscriptionFields.extend({
+  id: uuid.nullish(),
+  type: subscriptionType,
+  token,
+});
+export type NewPushSubscription = z.output<typeof newSubscription>;
+
+export const pushSubscriptionView = z.object({
+  id: z.string(),
+  app_id: z.string(),
+  type: z.enum(typeNames),
+  token: z.string(),
+  enabled: z.boolean(),
+  notification_types: z.number().nullable(),
+  session_count: z.number(),
+  sdk: z.string().nullable(),
+  device_model: z.string().nullable(),
+  device_os: z.string().nullable(),
+  app_version: z.string().nullable(),
+  test_type: z.number().nullable(),
+});
+export type PushSubscriptionView = z.infer<typeof pushSubscriptionView>;
+
+export const createPushSubscriptionByAlias = defineRoute({
+  ...ofUser,
+  method: 'post',
+  path: `${ofUser.path}/subscriptions`,
+  summary: 'Add a subscription to a user. A token that is known moves to them.',
+  body: z.object({ subscription: newSubscription }),
+  status: 201,
+  statusIfExisting: 202,
+  response: z.object({ subscription: pushSubscriptionView }),
+});
+
+export const createPushSubscription = defineRoute({
+  ...createPushSubscriptionByAlias,
+  ...ofExternalId('/subscriptions'),
+});
+
+export const updatePushSubscription = defineRoute({
+  ...ofSubscription,
+  method: 'patch',
+  summary: 'Update a subscription. Fields left out keep their value.',
+  body: z.object({ subscription: subscriptionFields }),
+  response: successBody,
+});
+
+export const updatePushSubscriptionByToken = defineRoute({
+  ...updatePushSubscription,
+  path: '/apps/:app_id/subscriptions_by_token/:token_type/:token',
+  summary: 'Update the subscription that has this token',
+  params: appParams.extend({ token_type: subscriptionType, token: text(8192) }),
+  status: 202,
+});
+
+export const deletePushSubscription = defineRoute({
+  ...ofSubscription,
+  method: 'delete',
+  summary: 'Delete a subscription. Its user stays.',
+  status: 202,
+  response: successBody,
+});
+
+export const transferPushSubscription = defineRoute({
+  ...ofSubscription,
+  method: 'patch',
+  path: `${ofSubscription.path}/owner`,
+  summary: 'Give a subscription to the user who has this alias',
+  body: z.object({
+    identity: identity.refine((aliases) => Object.keys(aliases).length === 1, 'must have exactly one alias'),
+  }),
+  response: identityView,
+});

@@ -1,0 +1,5 @@
+export * from './change.ts';
+export * from './load.ts';
+export * from './membership.ts';
+export * from './tags.ts';
+export type { People } from './people.ts';

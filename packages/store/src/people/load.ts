@@ -1,0 +1,72 @@
+import { asArray, asJson, hotQuery, type Database } from '../db/database.ts';
+import { deviceSql, type Device } from '../devices/device.ts';
+import { Prisma } from '../generated/client.ts';
+import { aliasOwnerSql, userSql, type Alias, type StoredUser } from '../users/user.ts';
+import { People } from './people.ts';
+
+const { sql } = Prisma;
+
+/** What a change will look up. `People` holds nothing else. */
+export interface Needs {
+  appId: string;
+  deviceIds?: string[];
+  tokenKeys?: string[];
+  /** The users of those devices too. */
+  owners?: boolean;
+  aliases?: Alias[];
+  /** The users who have these contacts, by id or token key. */
+  contacts?: string[];
+  /** The keys of retired tokens and of erasures. */
+  tombstones?: string[];
+}
+
+const allOf = (needs: Needs[], list: 'deviceIds' | 'tokenKeys' | 'contacts' | 'tombstones') =>
+  needs.flatMap((each) => each[list] ?? []);
+
+/** Most batches name only devices, and take one statement. */
+export async function loadPeople(db: Database, needs: Needs[]): Promise<People> {
+  const devices = await readDevices(db, needs);
+  const users = await readUsers(db, needs, devices);
+  // Last, so that a device that is deleted meanwhile shows as itself or as its tombstone.
+  const tombstones = await readTombstones(db, allOf(needs, 'tombstones'));
+  return new People(devices, users, tombstones);
+}
+
+async function readDevices(db: Database, needs: Needs[]): Promise<Device[]> {
+  const [ids, tokenKeys] = [allOf(needs, 'deviceIds'), allOf(needs, 'tokenKeys')];
+  if (ids.length + tokenKeys.length === 0) return [];
+  return hotQuery<Device[]>(db)`
+    SELECT ${deviceSql.select}
+    FROM devices
+    WHERE token_key = ANY (${asArray(tokenKeys, 'uuid')}) OR id = ANY (${asArray(ids, 'uuid')})`;
+}
+
+async function readUsers(db: Database, needs: Needs[], devices: Device[]): Promise<StoredUser[]> {
+  const aliases = needs.flatMap(({ appId, aliases = [] }) => aliases.map((alias) => ({ appId, ...alias })));
+  const contacts = allOf(needs, 'contacts');
+  const ownerIds = needs.some(({ owners }) => owners) ? devices.flatMap(({ userId }) => userId ?? []) : [];
+  if (aliases.length + contacts.length + ownerIds.length === 0) return [];
+  return hotQuery<StoredUser[]>(db)`
+    SELECT ${userSql.select}
+    FROM users
+    WHERE id = ANY (ARRAY(
+      SELECT ${aliasOwnerSql(sql`asked."appId"`, sql`asked.label`, sql`asked.value`)}
+      FROM json_to_recordset(${asJson(aliases)}) AS asked ("appId" uuid, label text, value text)
+      UNION ALL
+      SELECT user_id
+      FROM contacts
+      WHERE id = ANY (${asArray(contacts, 'uuid')}) OR token_key = ANY (${asArray(contacts, 'uuid')})
+      UNION ALL
+      SELECT unnest(${asArray(ownerIds, 'uuid')})
+    ))`;
+}
+
+async function readTombstones(db: Database, keys: string[]): Promise<string[]> {
+  if (keys.length === 0) return [];
+  const rows = await hotQuery<{ key: string }[]>(db)`
+    WITH asked (keys) AS (SELECT ${asArray(keys, 'uuid')})
+    SELECT token_key AS key FROM retired_tokens WHERE token_key = ANY ((SELECT keys FROM asked)::uuid[])
+    UNION ALL
+    SELECT key FROM erasures WHERE key = ANY ((SELECT keys FROM asked)::uuid[])`;
+  return rows.map(({ key }) => key);
+}

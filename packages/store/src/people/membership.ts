@@ -1,0 +1,96 @@
+import { noteChangedField } from '../devices/changed-fields.ts';
+import type { DeviceDraft } from '../devices/device.ts';
+import type { User, UserProperties } from '../users/user.ts';
+import type { People } from './people.ts';
+import { checkTagLimits, noteChangedTags, patchTags, replaceTags, type TagPatch } from './tags.ts';
+
+// A device carries copies of its user's external id, tags and properties, so that a campaign reads one table.
+// This module alone makes those copies, and takes them away.
+
+/** Nothing of the user stays for the device's next owner. */
+export function leaveUser(device: DeviceDraft, now: Date): void {
+  if (!device.userId) return;
+  device.userId = device.externalUserId = null;
+  device.leftUserAt = now;
+  device.tags = {};
+  device.changedTags = device.importedTags = null;
+}
+
+/** The user's tags are laid over those that the device set while it had no user. */
+export function joinUser(device: DeviceDraft, user: User, now: Date): void {
+  if (device.userId === user.id) return;
+  leaveUser(device, now);
+  device.userId = user.id;
+  device.externalUserId = user.externalId;
+  copyTags(device, user.tags);
+  device.language ??= user.properties?.language;
+  device.timezoneId ??= user.properties?.timezone_id;
+  device.country ??= user.properties?.country;
+}
+
+/** The last write to a key wins, so these are no longer the device's own. */
+function copyTags(device: DeviceDraft, patch: TagPatch): void {
+  if (Object.keys(patch).length === 0) return;
+  replaceTags(device, patchTags(device.tags, patch));
+  device.changedTags &&= device.changedTags.filter((key) => !Object.hasOwn(patch, key));
+}
+
+function withTags(user: User, patch: TagPatch): User {
+  const tags = patchTags(user.tags, patch);
+  checkTagLimits('user', user.tags, tags);
+  return { ...user, tags };
+}
+
+// The functions below save the user, change all their devices, and return the user as saved.
+
+export function setUserTags(people: People, before: User, patch: TagPatch): User {
+  const user = withTags(before, patch);
+  user.changedTags = noteChangedTags(user.changedTags, patch, user.tags);
+  people.saveUser(user);
+  people.editDevicesOf(user, (device) => copyTags(device, patch));
+  return user;
+}
+
+/** Like `setUserTags`, but a device keeps a tag that was written on it here. */
+export function importUserTags(people: People, before: User, patch: TagPatch): User {
+  const user = withTags(before, patch);
+  people.saveUser(user);
+  people.editDevicesOf(user, (device) => copyTags(device, withoutKeys(patch, device.changedTags)));
+  return user;
+}
+
+export const withoutKeys = (patch: TagPatch, keys: string[] | null | undefined): TagPatch =>
+  keys ? Object.fromEntries(Object.entries(patch).filter(([key]) => !keys.includes(key))) : patch;
+
+export function setExternalId(people: People, before: User, externalId: string | null): User {
+  if (before.externalId === externalId) return before;
+  const user = { ...before, externalId };
+  people.saveUser(user);
+  people.editDevicesOf(user, (device) => {
+    device.externalUserId = externalId;
+    noteChangedField(device, 'user');
+  });
+  return user;
+}
+
+const copiedProperties = [
+  ['language', 'language'],
+  ['timezone_id', 'timezoneId'],
+  ['country', 'country'],
+] as const;
+
+/** A property that is left out keeps its value, and "" clears one. */
+export function setProperties(people: People, before: User, given: UserProperties): User {
+  const user = { ...before, properties: { ...before.properties, ...given } };
+  people.saveUser(user);
+  people.editDevicesOf(user, (device) => {
+    for (const [property, field] of copiedProperties) {
+      if (given[property] === undefined) continue;
+      device[field] = given[property] || null;
+      noteChangedField(device, field);
+    }
+    if (given.first_active) device.createdAt = new Date(given.first_active * 1000);
+    if (given.last_active) device.lastActiveAt = new Date(given.last_active * 1000);
+  });
+  return user;
+}

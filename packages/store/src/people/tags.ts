@@ -1,0 +1,69 @@
+import { MAX_TAG_CHARACTERS, MAX_TAGS, type Tags } from '@pushmesh/contracts';
+import type { DeviceDraft } from '../devices/device.ts';
+
+/** New values by key. Null deletes the tag. */
+export type TagPatch = Record<string, string | null>;
+
+/** A write would leave a device or a user with more tags than the limit. */
+export class TooManyTags extends Error {
+  readonly holder: 'device' | 'user';
+
+  constructor(holder: 'device' | 'user') {
+    super(`a ${holder} holds at most ${MAX_TAGS}, with ${MAX_TAG_CHARACTERS} characters in all`);
+    this.holder = holder;
+  }
+}
+
+export function patchTags(tags: Tags, patch: TagPatch): Tags {
+  const patched = { ...tags };
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) delete patched[key];
+    else patched[key] = value;
+  }
+  return patched;
+}
+
+function sizeOf(tags: Tags) {
+  const entries = Object.entries(tags);
+  return {
+    count: entries.length,
+    characters: entries.reduce((sum, [key, value]) => sum + key.length + value.length, 0),
+  };
+}
+
+/** Its user's tags can take a device past the limit. A write that adds nothing to that is still allowed. */
+export function checkTagLimits(holder: TooManyTags['holder'], before: Tags, after: Tags): void {
+  const { count, characters } = sizeOf(after);
+  if (count <= MAX_TAGS && characters <= MAX_TAG_CHARACTERS) return;
+  const was = sizeOf(before);
+  if (count > Math.max(was.count, MAX_TAGS) || characters > Math.max(was.characters, MAX_TAG_CHARACTERS))
+    throw new TooManyTags(holder);
+}
+
+/** An app may make up keys without end, so only the latest deletions are remembered. */
+const DELETIONS_KEPT = 100;
+
+/** The keys that were written here, once `patch` has given `tags`. */
+export function noteChangedTags(changed: string[] | null | undefined, patch: TagPatch, tags: Tags): string[] {
+  const keys = [...(changed ?? []).filter((key) => !Object.hasOwn(patch, key)), ...Object.keys(patch)];
+  if (keys.length <= DELETIONS_KEPT) return keys;
+  const { held = [], deleted = [] } = Object.groupBy(keys, (key) =>
+    Object.hasOwn(tags, key) ? 'held' : 'deleted',
+  );
+  return [...held, ...deleted.slice(-DELETIONS_KEPT)];
+}
+
+/** An import compares a row's tags with those of the row before, which are set aside once the device's differ. */
+export function replaceTags(device: DeviceDraft, tags: Tags): void {
+  if (device.importedAt) device.importedTags ??= device.tags;
+  device.tags = tags;
+}
+
+/** Writes tags that are this device's alone. */
+export function setDeviceTags(device: DeviceDraft, patch: TagPatch): void {
+  if (Object.keys(patch).length === 0) return;
+  const tags = patchTags(device.tags, patch);
+  checkTagLimits('device', device.tags, tags);
+  replaceTags(device, tags);
+  device.changedTags = noteChangedTags(device.changedTags, patch, tags);
+}

@@ -1,0 +1,41 @@
+import { hotTransaction, type Database } from '../db/database.ts';
+import { isDeadlock, isUniqueViolation } from '../db/errors.ts';
+import type { People } from './people.ts';
+import { lockDevices, writeDevices, editOtherDevices } from './write-devices.ts';
+import { lockUsers, writeUsers } from './write-users.ts';
+
+class LostRace extends Error {}
+
+const isChanged = ({ stored, draft }: { stored: unknown; draft: unknown }) => stored !== draft;
+
+/**
+ * Stores what the changes have saved, in one transaction. False, with nothing stored, if somebody else has changed
+ * one of the rows since it was read, or has taken a new row's id, token or alias.
+ *
+ * Users are locked before devices, and each in the order of their key, so that two writers do not deadlock. A login
+ * and a change to that user's tags both lock the user, so one of them always sees the other.
+ */
+export async function writePeople(db: Database, people: People): Promise<boolean> {
+  const users = people.users.filter(isChanged);
+  const devices = people.devices.filter(isChanged);
+  if (users.length + devices.length === 0) return true;
+
+  const reliedOn = people.users.flatMap((entry) => {
+    const { stored } = entry;
+    return stored && (isChanged(entry) || people.joined.has(stored.id)) ? stored : [];
+  });
+  try {
+    await hotTransaction(db, async (run) => {
+      if (!(await lockUsers(run, reliedOn))) throw new LostRace();
+      await writeUsers(run, users);
+      const others = await lockDevices(run, devices, [...people.deviceEdits.keys()]);
+      if (!others) throw new LostRace();
+      await writeDevices(run, devices);
+      await editOtherDevices(run, others, people.deviceEdits);
+    });
+    return true;
+  } catch (error) {
+    if (error instanceof LostRace || isUniqueViolation(error) || isDeadlock(error)) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,44 @@
+import { EXTERNAL_ID, ONESIGNAL_ID } from '@pushmesh/contracts';
+import { hotQuery, type Queryable } from '../db/database.ts';
+import { Prisma } from '../generated/client.ts';
+import { aliasOwnerSql, userSql, type Alias, type User } from './user.ts';
+
+const { sql } = Prisma;
+
+const LAST_ID = 'f'.repeat(32);
+
+const ownerSql = (appId: string, { label, value }: Alias) =>
+  aliasOwnerSql(sql`${appId}::uuid`, sql`${label}::text`, sql`${value}::text`);
+
+export async function findUser(db: Queryable, appId: string, alias: Alias): Promise<User | undefined> {
+  const [user] = await hotQuery<User[]>(db)`
+    SELECT ${userSql.select} FROM users WHERE id = (SELECT ${ownerSql(appId, alias)})`;
+  return user;
+}
+
+export interface UserSearch {
+  limit: number;
+  /** The id after which the page begins. */
+  cursor?: string;
+  /** The whole value of an alias, under any label. */
+  alias?: string;
+}
+
+/** Newest first, each with the number of their devices. */
+export function findUsers(db: Queryable, appId: string, { limit, cursor = LAST_ID, alias }: UserSearch) {
+  // `created_at > '-infinity'` is the predicate of the index that lists an app's users.
+  const wanted =
+    alias === undefined
+      ? sql`created_at > '-infinity'`
+      : sql`id = ANY (ARRAY(
+          SELECT ${ownerSql(appId, { label: EXTERNAL_ID, value: alias })}
+          UNION ALL SELECT ${ownerSql(appId, { label: ONESIGNAL_ID, value: alias })}
+          UNION ALL SELECT user_id FROM aliases WHERE value = ${alias} AND app_id = ${appId}::uuid
+        ))`;
+  return db.$queryRaw<(User & { devices: number })[]>`
+    SELECT ${userSql.select}, (SELECT count(*)::int FROM devices WHERE user_id = users.id) AS devices
+    FROM users
+    WHERE app_id = ${appId}::uuid AND id < ${cursor}::uuid AND ${wanted}
+    ORDER BY id DESC
+    LIMIT ${limit}`;
+}

@@ -1,0 +1,108 @@
+import { randomUUIDv7 } from 'node:crypto';
+import { EXTERNAL_ID, ONESIGNAL_ID, type ContactFields, type Tags } from '@pushmesh/contracts';
+import type { ColumnType } from '../db/as-rows.ts';
+import { columnListsOf } from '../db/columns.ts';
+import { Prisma } from '../generated/client.ts';
+
+/** A name by which a user is found. `external_id` and `onesignal_id` are labels too. */
+export interface Alias {
+  label: string;
+  value: string;
+}
+
+/** An email or SMS subscription. */
+export interface Contact {
+  id: string;
+  tokenKey: string;
+  fields: ContactFields;
+}
+
+/** What a backend has said of a user. Times are Unix seconds. */
+export interface UserProperties {
+  language?: string;
+  timezone_id?: string;
+  country?: string;
+  first_active?: number;
+  last_active?: number;
+  lat?: number;
+  long?: number;
+}
+
+export interface User {
+  id: string;
+  appId: string;
+  createdAt: Date;
+  importedAt: Date | null;
+  externalId: string | null;
+  /** The custom ones, by label. */
+  aliases: Record<string, string>;
+  tags: Tags;
+  changedTags: string[] | null;
+  properties: UserProperties | null;
+  contacts: Contact[];
+}
+
+export type StoredUser = User & { version: number };
+
+/** The columns that a change writes, with their types. */
+export const userColumns = {
+  id: 'uuid',
+  appId: 'uuid',
+  createdAt: 'timestamptz',
+  importedAt: 'timestamptz',
+  externalId: 'text',
+  tags: 'jsonb',
+  changedTags: 'jsonb',
+  properties: 'jsonb',
+} satisfies Partial<Record<keyof User, ColumnType>>;
+
+const lists = columnListsOf(userColumns);
+
+export const userSql = {
+  ...lists,
+  /** Selects a `StoredUser` from `users`. */
+  select: Prisma.sql`
+    ${lists.select}, version,
+    (SELECT coalesce(jsonb_object_agg(label, value), '{}') FROM aliases WHERE user_id = users.id) AS aliases,
+    (
+      SELECT coalesce(json_agg(json_build_object('id', id, 'tokenKey', token_key, 'fields', fields) ORDER BY id), '[]')
+      FROM contacts
+      WHERE user_id = users.id
+    ) AS contacts`,
+};
+
+/** The id of the user who has an alias, or null. The arguments are SQL expressions. */
+export const aliasOwnerSql = (appId: Prisma.Sql, label: Prisma.Sql, value: Prisma.Sql) => Prisma.sql`
+  CASE ${label}
+    WHEN 'external_id' THEN (SELECT u.id FROM users u WHERE u.external_id = ${value} AND u.app_id = ${appId})
+    WHEN 'onesignal_id' THEN (
+      SELECT u.id FROM users u
+      WHERE u.app_id = ${appId} AND u.id = substring(${value} FROM '(?i)^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$')::uuid
+    )
+    ELSE (SELECT a.user_id FROM aliases a WHERE a.value = ${value} AND a.label = ${label} AND a.app_id = ${appId})
+  END`;
+
+export const newUser = (appId: string, externalId: string | null, now: Date): User => ({
+  id: randomUUIDv7(),
+  appId,
+  createdAt: now,
+  importedAt: null,
+  externalId,
+  aliases: {},
+  tags: {},
+  changedTags: null,
+  properties: null,
+  contacts: [],
+});
+
+export const externalAlias = (value: string): Alias => ({ label: EXTERNAL_ID, value });
+
+export const toAliases = (identity: Record<string, string>): Alias[] =>
+  Object.entries(identity).map(([label, value]) => ({ label, value }));
+
+/** All of a user's aliases, by label. */
+export const identityOf = ({ id, externalId, aliases }: User): Record<string, string> => ({
+  ...(externalId !== null && { [EXTERNAL_ID]: externalId }),
+  [ONESIGNAL_ID]: id,
+  ...aliases,
+});
