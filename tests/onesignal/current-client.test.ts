@@ -116,8 +116,8 @@ test('aliases: create, read, replace and delete, by any alias or by a subscripti
   await client.createAlias(app.id, 'onesignal_id', onesignal_id, { identity: { external_id: 'ana' } });
   await client.createAliasBySubscription(app.id, id, { identity: { crm_id: '8', shop: 'a/b' } });
   const all = { identity: { onesignal_id, external_id: 'ana', crm_id: '8', shop: 'a/b' } };
-  expect({ ...(await client.getAliases(app.id, 'shop', 'a/b')) }).toEqual(all);
-  expect({ ...(await client.getAliasesBySubscription(app.id, id)) }).toEqual(all);
+  expect(await client.getAliases(app.id, 'shop', 'a/b')).toEqual(all);
+  expect(await client.getAliasesBySubscription(app.id, id)).toEqual(all);
   await expect(client.getUser(app.id, 'crm_id', '7')).rejects.toMatchObject({ code: 404 });
   expect((await app.get(`/players/${id}`)).body).toMatchObject({ external_user_id: 'ana', onesignal_id });
 
