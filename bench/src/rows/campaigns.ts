@@ -84,12 +84,10 @@ const againstPlain = (
 
 export const providerRows = [
   againstLibraries('apns', 'ios', async (product, size) => [
-    { name: 'node-apn', measure: await loopPeer(product, 'node-apn', size), floor: 0.65, goal: 1 },
+    { name: 'node-apn', measure: await loopPeer(product, 'node-apn', size), floor: 0.9, goal: 1.15 },
     {
       name: 'textbook',
       measure: await loopPeer(product, 'textbook-campaign', shareOf(size, 0.1)),
-      floor: 5,
-      goal: 8,
     },
     { name: 'bare node:http2', measure: await loopPeer(product, 'http2-loop', size) },
   ]),
@@ -98,15 +96,15 @@ export const providerRows = [
       name: 'firebase-admin',
       measure: await loopPeer(product, 'firebase-admin', shareOf(size, 0.5)),
       floor: 1.1,
-      goal: 1.8,
+      goal: 2,
     },
   ]),
   againstLibraries('webpush', 'web', async (product, size) => [
     {
       name: 'web-push',
       measure: await loopPeer(product, 'web-push', shareOf(size, 0.5)),
-      floor: 1.3,
-      goal: 2,
+      floor: 2.8,
+      goal: 4,
     },
   ]),
 ];

@@ -7,7 +7,8 @@ import type { Row } from './row.ts';
 
 const PROBE_EVERY_MS = 10;
 const WARM_UP_MS = 1000;
-const IDLE_MS = 5000;
+/** Over 2,000 sends. With fewer, one stall would move the p99. */
+const IDLE_MS = 22_000;
 
 /** The p99, from request to sink, of transactional sends made while `background` sends its `count` pushes. */
 async function probeDuring(product: Product, count: number, background: () => Promise<unknown>) {

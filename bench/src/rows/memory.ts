@@ -8,7 +8,7 @@ const memoryRow = (name: string, job: (product: Product, size: number) => Promis
   name,
   unit: 'MB',
   share: 1,
-  floor: 512,
+  floor: 300,
   goal: 256,
   async setUp(bench, size) {
     async function peakAt(count: number) {

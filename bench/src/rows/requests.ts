@@ -64,7 +64,7 @@ const receipts: Row = {
       product,
       ours,
       peers: [
-        { name: 'textbook', measure: theirs, floor: 3, goal: 6 },
+        { name: 'textbook', measure: theirs, floor: 3.5, goal: 6 },
         {
           name: 'empty Express route',
           measure: () => perSecond(size, () => textbook.flood('/empty', anyBodies)),
@@ -90,6 +90,34 @@ const registrations: Row = {
       product,
       ours: () => product.stack.profiled(() => register('devices', product.keyless)),
       peers: [{ name: 'textbook', measure: () => register('textbook.devices', textbook), floor: 2, goal: 4 }],
+    };
+  },
+};
+
+/** A first launch that logs in: each request makes a user too, and gives them the tags. */
+const logins: Row = {
+  name: 'logins',
+  unit: '/s',
+  share: 0.1,
+  async setUp(bench, size) {
+    const product = await bench.product('ios', 0);
+    let registered = 0;
+    const register = (table: string, bodyOf: (index: number) => object) =>
+      writeRate(
+        product,
+        table,
+        product.api,
+        '/players',
+        jsonBodies(size, () => bodyOf(registered++)),
+      );
+    function withUser(index: number) {
+      const { tags, ...device } = deviceOf(index);
+      return { ...device, external_user_id: userOf(index), user_tags: tags };
+    }
+    return {
+      product,
+      ours: () => product.stack.profiled(() => register('users', withUser)),
+      peers: [{ name: 'with no user', measure: () => register('devices', deviceOf) }],
     };
   },
 };
@@ -127,9 +155,9 @@ const singleSends: Row = {
     return {
       product,
       ours: () => stack.profiled(() => send('notifications', product.api, size)),
-      peers: [{ name: 'textbook', measure: theirs, floor: 3, goal: 5 }],
+      peers: [{ name: 'textbook', measure: theirs, floor: 3.3, goal: 5 }],
     };
   },
 };
 
-export const requestRows = [receipts, registrations, singleSends];
+export const requestRows = [receipts, registrations, logins, singleSends];

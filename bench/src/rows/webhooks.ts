@@ -32,8 +32,8 @@ const single: Row = {
         {
           name: 'textbook',
           measure: await loopPeer(product, 'textbook-webhooks', shareOf(size, 0.5)),
-          floor: 1.7,
-          goal: 2.3,
+          floor: 2.3,
+          goal: 3,
         },
         { name: 'bare got', measure: await loopPeer(product, 'got-loop', size) },
       ],
@@ -52,7 +52,7 @@ const batched: Row = {
     return {
       product,
       ours: () => webhookRate(product, size),
-      peers: [{ name: 'textbook, one a request', measure: textbook, floor: 12, goal: 25 }],
+      peers: [{ name: 'textbook, one a request', measure: textbook, floor: 20, goal: 30 }],
     };
   },
 };
