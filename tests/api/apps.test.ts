@@ -18,7 +18,8 @@ test('an app shows its key and secret once, and never a credential', async () =>
 
   const one = await platform.get(`/apps/${id}`);
   const all = await platform.get('/apps');
-  expect(one.body.credentials.map(({ configured }) => configured)).toEqual([true, true, true]);
+  const configured = one.body.credentials.filter((each) => each.configured);
+  expect(configured.map(({ provider }) => provider)).toEqual(['apns', 'fcm', 'webpush']);
   expect(all.body).toContainEqual(one.body);
   const stored = JSON.stringify(
     await sql`SELECT to_json(a), (SELECT json_agg(c) FROM credentials c WHERE app_id = a.id) AS credentials,

@@ -1,8 +1,11 @@
 import { largestChunk, providerFor, providersReaching } from '@pushmesh/providers';
+import { createCredentialState, replaceCredential } from '@pushmesh/store/apps';
+import { connectDatabase } from '@pushmesh/store/db';
 import {
   addDevice,
   createApp,
   deliveryOf,
+  onCleanup,
   send,
   sendAndSettle,
   settled,
@@ -61,6 +64,24 @@ test('health and holds work for a credential whose row is made by its first push
   await skipWait(app, id);
   expect(await settled(app, id)).toMatchObject({ successful: 1 });
   expect(await rows()).toEqual([{ failing_reason: null, held: null }]);
+});
+
+test('a first push waits for a credential row that is being written, and reads that version', async () => {
+  const app = await createApp({ sandbox: false });
+  const key = { appId: app.id, provider: 'apns' };
+  const db = connectDatabase(app.stack.databaseUrl, 2);
+  onCleanup(() => db.$disconnect());
+  const { state } = await db.$transaction(async (tx) => {
+    await replaceCredential(tx, key, { sealed: null, summary: {} });
+    const [{ pid }] = await tx.$queryRaw`SELECT pg_backend_pid() AS pid`;
+    const state = createCredentialState(db, key);
+    await waitFor(
+      async () =>
+        (await sql`SELECT pid FROM pg_stat_activity WHERE ${pid}::int = ANY (pg_blocking_pids(pid))`).length,
+    );
+    return { state };
+  });
+  expect(await state).toMatchObject({ version: 1 });
 });
 
 test('a dispatcher leaves the chunks of a provider that it does not know, and sends the rest', async () => {

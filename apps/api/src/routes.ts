@@ -31,7 +31,7 @@ export function addRoutes(router: Router, context: Context): void {
   addSendRoute(router, context);
   addPlayerRoutes(router, context);
   addInAppRoutes(router, context);
-  addVapidKeyRoute(router, context);
+  addVapidKeyRoute(router);
   addStatsRoute(router, context);
   addNotificationRoutes(router, context);
   addDeliveryRoutes(router, context);

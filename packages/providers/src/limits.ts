@@ -68,7 +68,7 @@ const graphemes = new Intl.Segmenter();
 /** No text is cut below this length while another is still longer, so a huge title does not erase the body. */
 const SPARED_LENGTH = 200;
 
-/** The longest start of `text`, with an ellipsis, that is short enough; else the one at `minLength`. */
+/** The longest start of `text` that is short enough with an ellipsis, but no shorter than `minLength`. */
 function cut(text: string, minLength: number, maxLength: number, isShortEnough: (text: string) => boolean) {
   const segments = graphemes.segment(text.slice(0, maxLength + 2));
   const upTo = (length: number) => `${text.slice(0, segments.containing(length)?.index)}…`;

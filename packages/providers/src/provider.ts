@@ -63,7 +63,7 @@ export type Outcome =
   | { kind: 'accepted'; apnsEnvironment?: ApnsEnvironment }
   /** The token is dead, as of `since` (Unix ms) if the provider says. `doubtful` answers also come from outages. */
   | { kind: 'dead'; reason: string; since?: number; doubtful?: boolean }
-  /** The token or our configuration: only other tokens' successes can tell. */
+  /** Either the token or our configuration is wrong. Only other tokens' successes can tell which. */
   | { kind: 'suspect'; reason: string }
   /** The token belongs to another app or key. If that goes for every token, the credential is the wrong one. */
   | { kind: 'mismatch'; reason: string }

@@ -40,7 +40,7 @@ export interface ConnectionEvents {
   closed(connection: Connection): void;
 }
 
-/** One connection's life: opening, deadlines, pings, and retiring without cutting what it carries. */
+/** One connection: opening, deadlines, pings, and closing only after the requests in flight. */
 export class Connection {
   /** It has been able to carry a request. */
   opened = false;

@@ -67,7 +67,7 @@ export class Pool {
     for (let call; (call = this.#take());) this.#resolve(call, answer);
   }
 
-  /** Retires the call's connection, but only one a tick, or an outage would cost a handshake per request. */
+  /** Retires the call's connection. At most one goes per tick, or an outage would cost a handshake per request. */
   replaceConnection(call: Call): void {
     if (this.#thisTick.replaced || call.connection?.retired !== false) return;
     this.#thisTick.replaced = true;
@@ -130,7 +130,7 @@ export class Pool {
     }
     if (this.#thisTick.lostOne || live.some((connection) => !connection.opened)) return;
     const limits = live.map((connection) => connection.limit);
-    // A limit of one is usually about to be raised, so it gets a moment.
+    // APNs allows one stream at first and raises that after a request, so wait before adding connections.
     if (this.#thisTick.grew && limits.some((limit) => limit <= 1)) return;
     const needed = Math.ceil(this.#queued / Math.max(1, ...limits));
     this.#open(Math.min(needed, live.length, MAX_CONNECTIONS - live.length));
@@ -150,7 +150,7 @@ export class Pool {
       return false;
     });
     if (this.#outstanding && (this.#silentMs += TICK_MS) >= DEADLINE_MS) {
-      // The queue would only meet the same silence, one deadline after another.
+      // Fail the queue now, or each call in it would wait out its own deadline in turn.
       this.#silentMs = 0;
       this.answerQueue(noAnswer('Unreachable'));
     }

@@ -17,7 +17,7 @@ export const findCredentials = (db: Queryable, appIds: string[]) =>
 const addCredentialRow = (db: Queryable, { appId, provider }: CredentialKey) =>
   db.credential.createMany({ data: { appId, provider }, skipDuplicates: true });
 
-/** A new secret starts with a clean record, and what the old one held goes out. */
+/** A new secret starts healthy, and the chunks that waited for the old one to be mended become due. */
 export async function replaceCredential(
   db: Queryable,
   key: CredentialKey,
@@ -44,7 +44,8 @@ export const credentialStateSql = ({ appId, provider }: CredentialKey) => Prisma
     extract(epoch FROM now() - succeeded_at) * 1000 AS "succeededAgoMs",
     extract(epoch FROM now() - failing_since) * 1000 AS "failingForMs",
     extract(epoch FROM held_until - now()) * 1000 AS "heldForMs"
-  FROM credentials WHERE app_id = ${appId}::uuid AND provider = ${provider}`;
+  FROM credentials
+  WHERE app_id = ${appId}::uuid AND provider = ${provider}`;
 
 /** For an app's first push through a provider, when `credentialStateSql` has found no row. */
 export async function createCredentialState(db: Queryable, key: CredentialKey): Promise<CredentialState> {
@@ -56,19 +57,23 @@ export async function createCredentialState(db: Queryable, key: CredentialKey): 
 }
 
 /**
- * Success ends a hold at once. A fault that held nothing concerns only some devices, so the others'
- * successes say little about it: it is forgotten an hour after it was raised.
+ * A success ends a hold, and the failure behind it, at once. A failure without a hold concerns only some
+ * devices (a bad Apple key in Firebase, say), so other devices' successes clear it only after an hour.
  */
 export async function markCredentialWorking(db: Queryable, credential: CredentialVersion): Promise<void> {
   const stillFailing = Prisma.sql`held_until IS NULL AND failing_since > now() - interval '1 hour'`;
   await db.$executeRaw`
-    UPDATE credentials SET succeeded_at = now(), held_until = NULL,
+    UPDATE credentials
+    SET succeeded_at = now(), held_until = NULL,
       failing_since = CASE WHEN ${stillFailing} THEN failing_since END,
       failing_reason = CASE WHEN ${stillFailing} THEN failing_reason END
     WHERE ${matching(credential)}`;
 }
 
-/** Raises `credential.failing` once per spell of failure. With `holdMs`, nothing is sent for that long. */
+/**
+ * Raises `credential.failing` unless the credential was failing already. With `holdMs`, nothing is sent for
+ * that long. The insert fires the triggers `take_position` and `queue_webhooks`.
+ */
 export async function markCredentialFailing(
   db: Queryable,
   credential: CredentialVersion,
@@ -78,15 +83,21 @@ export async function markCredentialFailing(
   const data = JSON.stringify({ provider: credential.provider, reason });
   await db.$executeRaw`
     WITH before AS (
-      SELECT failing_since FROM credentials WHERE ${matching(credential)} FOR NO KEY UPDATE
+      SELECT failing_since
+      FROM credentials
+      WHERE ${matching(credential)}
+      FOR NO KEY UPDATE
     ), marked AS (
-      UPDATE credentials SET failing_since = coalesce(before.failing_since, now()), failing_reason = ${reason},
+      UPDATE credentials
+      SET failing_since = coalesce(before.failing_since, now()), failing_reason = ${reason},
         held_until = coalesce(now() + ${holdMs}::float8 * interval '1 ms', held_until)
-      FROM before WHERE ${matching(credential)}
+      FROM before
+      WHERE ${matching(credential)}
     )
     INSERT INTO events (id, app_id, type, data)
     SELECT ${randomUUIDv7()}::uuid, ${credential.appId}::uuid, 'credential.failing', ${data}::json
-    FROM before WHERE failing_since IS NULL`;
+    FROM before
+    WHERE failing_since IS NULL`;
 }
 
 export const countFailingCredentials = (db: Queryable) =>
