@@ -3,8 +3,6 @@ import { connectRedis } from '@pushmesh/queues';
 import { createLogger, parseSettings, serviceSettings } from '@pushmesh/runtime';
 import { connectDatabase, opensVault } from '@pushmesh/store/db';
 import { inspectDatabase } from '@pushmesh/store/operators';
-import { readdirSync } from 'node:fs';
-import { migrationsFolder } from '../paths.ts';
 import { apiUrl, platformApi } from './connect.ts';
 import { print, type Output } from './print.ts';
 
@@ -38,8 +36,7 @@ async function checkPostgres(): Promise<Finding[]> {
   const settings = parseSettings(serviceSettings.omit({ REDIS_URL: true, PORT: true }));
   const db = connectDatabase(settings.DATABASE_URL, 1);
   try {
-    const known = readdirSync(migrationsFolder).map((file) => file.replace(/\.sql$/, ''));
-    const { version, durable, missing, waitedSeconds } = await inspectDatabase(db, known);
+    const { version, durable, missing, waitedSeconds } = await inspectDatabase(db);
     const found = [
       finding('postgres', version < 15 && `version ${version} is older than 15`, `version ${version}`),
       finding(

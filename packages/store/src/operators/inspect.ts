@@ -1,13 +1,13 @@
 import { findDueWork } from '../chunks/due.ts';
 import type { Database } from '../db/database.ts';
+import { findMissingMigrations } from '../db/open.ts';
 
 /** What `pushmesh doctor` wants to know. It changes nothing. */
-export async function inspectDatabase(db: Database, knownMigrations: string[]) {
-  const [server] = await db.$queryRaw<[{ version: number; durable: boolean; migrated: boolean }]>`
-    SELECT current_setting('server_version_num')::int / 10000 AS version, to_regclass('migrations') IS NOT NULL AS migrated,
+export async function inspectDatabase(db: Database) {
+  const [server] = await db.$queryRaw<[{ version: number; durable: boolean }]>`
+    SELECT current_setting('server_version_num')::int / 10000 AS version,
       current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off' AS durable`;
-  const applied = server.migrated ? await db.$queryRaw<{ name: string }[]>`SELECT name FROM migrations` : [];
-  const missing = knownMigrations.filter((known) => !applied.some(({ name }) => name === known));
+  const missing = await findMissingMigrations(db);
   // Bulk may wait for its throttle, so only the rest shows whether a dispatcher is at work.
   const waiting =
     missing.length > 0 ? [] : (await findDueWork(db)).filter((job) => job.kind === 'plan' || !job.bulk);
