@@ -4,12 +4,11 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ensureCertificate, type Platform } from '@pushmesh/sandbox';
 import { migrate } from '@pushmesh/store/db';
-import pg from 'pg';
 import { localPostgres } from '../../apps/cli/src/local/postgres.ts';
 import { migrationsFolder } from '../../apps/cli/src/paths.ts';
 import { HttpClient } from './http.ts';
 import { startSink, type Sink } from './sink/sink.ts';
-import { newSupervisor, Stack, type StackOptions } from './stack.ts';
+import { connected, newSupervisor, Stack, type StackOptions } from './stack.ts';
 import { addDevices, createTenant, type Tenant } from './tenant.ts';
 
 /** A running product whose database holds one app. */
@@ -62,15 +61,11 @@ export async function openBench() {
   async function createDatabase(template?: string): Promise<string> {
     const name = `bench${++databases}`;
     await administer(`CREATE DATABASE ${name}${template ? ` TEMPLATE ${template} STRATEGY FILE_COPY` : ''}`);
-    if (!template) await migrate(urlOf(name), migrationsFolder);
     return name;
   }
 
-  async function administer(statement: string) {
-    const client = new pg.Client(postgres.url);
-    await client.connect();
-    await client.query(statement).finally(() => client.end());
-  }
+  const administer = (statement: string) => connected(postgres.url, (client) => client.query(statement));
+  const dropDatabase = (name: string) => administer(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`);
 
   async function startStack(database: string, replicas?: StackOptions['replicas']): Promise<Stack> {
     const sandbox = { port: 0, ...certificate };
@@ -88,6 +83,7 @@ export async function openBench() {
 
   async function loadAudience(platform: Platform, size: number) {
     const database = await createDatabase();
+    await migrate(urlOf(database), migrationsFolder);
     const stack = await startStack(database);
     const app = await createTenant(stack.apiUrl, env.PUSHMESH_PLATFORM_KEY);
     await addDevices(new HttpClient(stack.apiUrl, app.key), platform, size, sink.url);
@@ -121,6 +117,13 @@ export async function openBench() {
       };
     },
 
+    /** An empty database, or a copy of another, that is dropped with its row at the latest. */
+    async database(template?: string) {
+      const name = await createDatabase(template);
+      copies.push(name);
+      return { name, url: urlOf(name), drop: () => dropDatabase(name) };
+    },
+
     /** Runs a row, then stops what it started. */
     async row<Result>(label: string, profiledService: string | undefined, run: () => Promise<Result>) {
       profiling = profiledService ? { service: profiledService, label } : undefined;
@@ -128,7 +131,7 @@ export async function openBench() {
         return await run();
       } finally {
         await stopStacks();
-        for (const database of copies.splice(0)) await administer(`DROP DATABASE ${database} WITH (FORCE)`);
+        for (const database of copies.splice(0)) await dropDatabase(database);
       }
     },
 

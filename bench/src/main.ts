@@ -11,6 +11,7 @@ import { memoryRows } from './rows/memory.ts';
 import { requestRows } from './rows/requests.ts';
 import { routesRow } from './rows/routes/routes.ts';
 import { shareOf, type Contest, type Row } from './rows/row.ts';
+import { upgradeRow } from './rows/upgrade.ts';
 import { webhookRows } from './rows/webhooks.ts';
 
 const rows = [
@@ -22,6 +23,7 @@ const rows = [
   routesRow,
   importRow,
   ...memoryRows,
+  upgradeRow,
 ];
 const rowNames = rows.map(({ name }) => name).join(', ');
 
@@ -71,7 +73,7 @@ async function measure(row: Row, size: number, contest: Contest): Promise<Result
   }
   const [ours, ...theirs] = figures.map((values) => percentile(values, 0.5));
   const peers = contest.peers.map((peer, index) => ({ ...peer, figure: theirs[index]! }));
-  return { row, size, ours: ours!, peers, peaks: contest.product?.stack.peaks() ?? {} };
+  return { row, size, ours: ours!, peers, peaks: contest.product?.stack.peaks() ?? contest.peaks ?? {} };
 }
 
 const results: Result[] = [];

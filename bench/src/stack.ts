@@ -30,10 +30,24 @@ export const newSupervisor = () =>
     },
   });
 
-/** The most memory that a process has held, in MB. Only Linux tells. */
-function peakMegabytes({ pid }: Child): number {
-  if (process.platform !== 'linux') return NaN;
-  return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+/** A line of a process's status, in MB: `VmHWM` is its peak. NaN unless it is running, and on Linux. */
+export function memoryOf(pid: number | undefined, field: 'VmHWM' | 'RssAnon'): number {
+  try {
+    const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+    return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
+  } catch {
+    return NaN;
+  }
+}
+
+/** Gives `work` a connection of its own. */
+export async function connected<Result>(
+  url: string | undefined,
+  work: (client: pg.Client) => Promise<Result>,
+) {
+  const client = new pg.Client(url);
+  await client.connect();
+  return work(client).finally(() => client.end());
 }
 
 /** The services as `npm start` runs them, and any peers, on one database and a Redis of their own. */
@@ -84,11 +98,8 @@ export class Stack {
     return (await this.#pool.query<Row>(text, values)).rows;
   }
 
-  /** Gives `work` a connection of its own. */
-  async connected<Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> {
-    const client = new pg.Client(this.#options.env.DATABASE_URL);
-    await client.connect();
-    return work(client).finally(() => client.end());
+  connected<Result>(work: (client: pg.Client) => Promise<Result>): Promise<Result> {
+    return connected(this.#options.env.DATABASE_URL, work);
   }
 
   async count(rows: string, ...values: unknown[]): Promise<number> {
@@ -117,7 +128,7 @@ export class Stack {
   peaks(): Record<string, number> {
     for (const service of this.#stopped ? [] : this.#services) {
       const name = service.name.replace(/-\d+$/, '');
-      this.#peaks[name] = Math.max(this.#peaks[name] ?? 0, peakMegabytes(service));
+      this.#peaks[name] = Math.max(this.#peaks[name] ?? 0, memoryOf(service.pid, 'VmHWM'));
     }
     return this.#peaks;
   }

@@ -105,3 +105,6 @@ CREATE INDEX chunks_open_bulk ON chunks (notification_id, provider, coalesce(lea
   WHERE state <> 'finished' AND bulk;
 CREATE INDEX chunks_finished_by_device ON chunks USING gin (device_seqs) WITH (fastupdate = off)
   WHERE state = 'finished' AND NOT bulk;
+
+-- A rewrite loses the statistics of the changed columns, and does not wake autovacuum.
+ANALYZE chunks, notification_rollups;

@@ -19,6 +19,8 @@ export interface Contest {
   peers: Peer[];
   /** Whose peak memory is shown. */
   product?: Product;
+  /** Or these figures, in MB by process. */
+  peaks?: Record<string, number>;
 }
 
 export interface Row {

@@ -3,7 +3,8 @@ import { runner } from 'node-pg-migrate';
 /** Applies the migrations that are missing and returns their names. Callers at once wait for each other. */
 export async function migrate(databaseUrl: string, migrationsDir: string): Promise<string[]> {
   const applied = await runner({
-    databaseUrl,
+    // A statement can be silent for minutes, and a firewall or NAT may drop a connection that seems idle.
+    databaseUrl: { connectionString: databaseUrl, keepAlive: true, keepAliveInitialDelayMillis: 30_000 },
     dir: migrationsDir,
     direction: 'up',
     migrationsTable: 'migrations',
