@@ -1,16 +1,11 @@
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { migrationsFolder } from '../../apps/cli/src/paths.ts';
-import { migrate } from '../../packages/store/src/db/migrate.ts';
+import { readdirSync, readFileSync } from 'node:fs';
 import {
-  connectSql,
   createDatabase,
   deliveryOf,
   eventually,
   httpClient,
   send,
   startStack,
-  tempFolder,
   toEveryone,
   waitFor,
 } from '../support/index.ts';
@@ -160,42 +155,4 @@ test('the secret key rotates, and leaves nothing that the old one opens', async 
   const after = await tenantOn({ PUSHMESH_SECRET_KEY: newKey, PORT: new URL(stack.apiUrl).port });
   await expectMainJob({ ...tenant, app: after.app });
   await after.other.stop();
-});
-
-test('the later migrations apply to a database that holds data, and keep it', async () => {
-  const url = await createDatabase({ migrated: false });
-  const sql = connectSql(url);
-  const folder = tempFolder();
-  const files = readdirSync(migrationsFolder).sort((a, b) => a.localeCompare(b));
-  async function migrateThrough(count) {
-    for (const file of files.slice(0, count)) cpSync(join(migrationsFolder, file), join(folder, file));
-    await migrate(url, folder);
-  }
-  await migrateThrough(3);
-  const copied = {};
-  for (const table of [
-    'vault',
-    'apps',
-    'api_keys',
-    'credentials',
-    'devices',
-    'notifications',
-    'chunks',
-    'events',
-  ]) {
-    const columns =
-      await sql`SELECT column_name FROM information_schema.columns WHERE table_name = ${table} AND is_generated = 'NEVER'`;
-    const list = columns.map((column) => column.column_name).join();
-    const read = `SELECT to_json(t)::text AS row FROM (SELECT ${list} FROM ${table}) t ORDER BY 1`;
-    copied[read] = await stack.sql(read);
-    expect(copied[read]).not.toEqual([]);
-    const json = `[${copied[read].map(({ row }) => row).join()}]`;
-    await sql(
-      `INSERT INTO ${table} (${list}) SELECT ${list} FROM json_populate_recordset(NULL::${table}, $1)`,
-      [json],
-    );
-  }
-
-  await migrateThrough(files.length);
-  for (const [read, rows] of Object.entries(copied)) expect(await sql(read)).toEqual(rows);
 });

@@ -1,0 +1,3 @@
+import { launch } from '../bin/bootstrap.js';
+
+await launch('tests/upgrade/make-fixture.ts');
