@@ -27,8 +27,8 @@ test('an open breaker shows on the overview, is re-enabled, and drains', async (
     async () =>
       (
         await app.sql`
-    UPDATE endpoints SET free_at = now() + interval '1 hour'
-    WHERE id = ${id} AND disabled_at IS NOT NULL AND lease IS NULL RETURNING id`
+    UPDATE endpoints SET next_probe_at = now() + interval '1 hour'
+    WHERE id = ${id} AND breaker_opened_at IS NOT NULL AND lease IS NULL RETURNING id`
       ).length,
   );
 

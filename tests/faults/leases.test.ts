@@ -51,7 +51,8 @@ test('right after an outage, lapsed leases are left to their holders', async () 
   await app.post('/events', { type: 'order.paid', data: {} });
   await stack.sql`
     UPDATE chunks SET state = 'leased', lease = gen_random_uuid(), lease_expires_at = due_at WHERE app_id = ${app.id}`;
-  const [{ id: endpointId }] = await stack.sql`UPDATE endpoints SET lease = gen_random_uuid() RETURNING id`;
+  const [{ id: endpointId }] = await stack.sql`
+    UPDATE endpoints SET lease = gen_random_uuid(), lease_expires_at = now() RETURNING id`;
 
   const link = await Link.to(Number(new URL(stack.databaseUrl).port));
   const [returned, steady] = [link.carry(stack.databaseUrl), stack.databaseUrl].map((url) =>

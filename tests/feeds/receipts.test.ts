@@ -1,6 +1,6 @@
-import { dimensions, firstCursor } from '@pushmesh/contracts';
+import { dimensions, firstCursor, receiptTypes } from '@pushmesh/contracts';
 import { connectDatabase } from '@pushmesh/store/db';
-import { readFeeds, receiptTypes } from '@pushmesh/store/feeds';
+import { readFeeds } from '@pushmesh/store/feeds';
 import { createApp, onCleanup, waitFor } from '../support/index.ts';
 import { confirm, insertEvents, playersOf, pushTo, readFeed } from './support.ts';
 

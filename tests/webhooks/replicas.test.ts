@@ -183,9 +183,9 @@ test("a frozen sender's work moves on, with its batches intact, and it sends and
   senders[0].signal('SIGSTOP');
   frozen = true;
   const [{ seconds }] =
-    await app.sql`SELECT extract(epoch FROM free_at - now())::float8 AS seconds FROM endpoints WHERE id = ${endpoint.id}::uuid`;
+    await app.sql`SELECT extract(epoch FROM lease_expires_at - now())::float8 AS seconds FROM endpoints WHERE id = ${endpoint.id}::uuid`;
   expect(seconds).toBeLessThan(25);
-  await app.sql`UPDATE endpoints SET free_at = now() WHERE id = ${endpoint.id}::uuid`;
+  await app.sql`UPDATE endpoints SET lease_expires_at = now() WHERE id = ${endpoint.id}::uuid`;
   await senders[1].start();
   await resting(app, endpoint);
 
@@ -217,7 +217,7 @@ test('the breaker counts in Redis, outlasts its loss, and everything works witho
 
   await redis.flushall();
   redis.disconnect();
-  await app.sql`UPDATE endpoints SET free_at = now() WHERE id = ${endpoint.id}::uuid`;
+  await app.sql`UPDATE endpoints SET next_probe_at = now() WHERE id = ${endpoint.id}::uuid`;
   await resting(app, endpoint, ({ nextProbeAt }) => Date.parse(nextProbeAt) > Date.now());
   expect(await outage.hits()).toBe(21);
 

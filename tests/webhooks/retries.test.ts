@@ -4,7 +4,7 @@ import { arrivals, attempted, deliveries, flood, publish, resting, subscribe } f
 const AN_HOUR_LATER = { 'retry-after': '3600' };
 
 const probeNow = (app, { id }) =>
-  app.sql`UPDATE endpoints SET free_at = now() WHERE id = ${id}::uuid AND lease IS NULL`;
+  app.sql`UPDATE endpoints SET next_probe_at = now() WHERE id = ${id}::uuid AND lease IS NULL`;
 const byId = (a, b) => (a < b ? -1 : 1);
 const secondsUntil = (time) => (Date.parse(time) - Date.now()) / 1000;
 const loggedAttempts = async (app, endpoint) =>

@@ -42,7 +42,7 @@ test("deleting a device's events removes their deliveries and every logged body 
   const [delivered, pending] = [await subscribe(app, { eventTypes }), await subscribe(app, { eventTypes })];
   const batched = await subscribe(app, { eventTypes, batchSize: 10 });
   await pending.inbox.script(AN_HOUR_LATER);
-  await app.sql`UPDATE endpoints SET free_at = 'infinity' WHERE id = ${batched.id}::uuid`;
+  await app.sql`UPDATE endpoints SET paused_until = now() + interval '1 day' WHERE id = ${batched.id}::uuid`;
   const [erased, kept] = [await pushAndClick(app), await pushAndClick(app)];
   await batched.inbox.script({ ...AN_HOUR_LATER, body: `Unknown player ${erased.device.id}`, times: 1 });
   await app.post(`${batched.path}/enable`);

@@ -1,14 +1,6 @@
-import { laneJobKey, type LaneJob } from '@pushmesh/contracts';
 import { useLeanBind } from '@pushmesh/providers';
-import { connectRedis, consume, createProducers } from '@pushmesh/queues';
-import {
-  createLogger,
-  createPumps,
-  parseSettings,
-  repeat,
-  runService,
-  startMonitor,
-} from '@pushmesh/runtime';
+import { connectRedis, createProducers, startWorker } from '@pushmesh/queues';
+import { createLogger, parseSettings, repeat, runService, startMonitor } from '@pushmesh/runtime';
 import { planDueNotifications } from '@pushmesh/sending';
 import { createAppCache } from '@pushmesh/store/apps';
 import { findDueWork } from '@pushmesh/store/chunks';
@@ -37,28 +29,31 @@ await runService(async () => {
   };
 
   const sender = createSender(context);
-  const pumps = createPumps<LaneJob>({
-    keyOf: laneJobKey,
-    async pump(job, stopping) {
-      await (job.kind === 'send'
-        ? sender.pump(job, stopping)
-        : planDueNotifications(context, await requireApp(context, job.appId), job.lane, stopping));
-    },
-    onError: (err, job) => log.warn({ err, job }, 'work put off'),
-  });
-  const wake = (job: LaneJob) => pumps.wake(job);
+  const workers = settings.PUSHMESH_LANES.map((lane) => ({
+    lane,
+    ...startWorker(lane, {
+      redisUrl: settings.REDIS_URL,
+      redis,
+      log,
+      async pump(job, stopping, waitFor) {
+        if (job.kind === 'plan')
+          return planDueNotifications(context, await requireApp(context, job.appId), job.lane, stopping);
+        const started = await sender.pump(job, stopping);
+        waitFor(started.recorded());
+      },
+    }),
+  }));
 
   // Finds what no job announces: retries, schedules, lapsed leases, lost jobs, and other replicas' campaigns.
   async function sweep() {
     const due = await findDueWork(store.db);
-    for (const lane of settings.PUSHMESH_LANES) {
+    for (const { lane, wake } of workers) {
       const jobs = due.filter((job) => job.lane === lane);
       reportLag(lane, jobs);
       jobs.forEach(wake);
     }
   }
 
-  const stopConsumers = settings.PUSHMESH_LANES.map((lane) => consume(settings.REDIS_URL, log, lane, wake));
   const stopSweeping = repeat(log, 'sweep', SWEEP_MS, sweep);
   const stopHousekeeping = startHousekeeping(context);
 
@@ -66,8 +61,7 @@ await runService(async () => {
     log,
     url: monitor.url,
     async stop() {
-      for (const stop of stopConsumers) stop();
-      await Promise.all([pumps.stop(), stopSweeping(), stopHousekeeping()]);
+      await Promise.all([...workers.map((worker) => worker.stop()), stopSweeping(), stopHousekeeping()]);
       await sender.drain();
       monitor.close();
       await store.db.$disconnect();

@@ -2,13 +2,13 @@ import type { Logger } from '@pushmesh/runtime';
 import type { Store } from '@pushmesh/store/db';
 import type { WebhookClient } from '@pushmesh/webhooks';
 import type { Breakers } from './breakers.ts';
+import type { Capacity } from './capacity.ts';
 import type { SenderSettings } from './settings.ts';
-import type { Shares } from './shares.ts';
 
 export interface Context extends Store {
   settings: SenderSettings;
   log: Logger;
   client: WebhookClient;
   breakers: Breakers;
-  shares: Shares;
+  capacity: Capacity;
 }

@@ -1,13 +1,13 @@
-import { connectRedis, consume } from '@pushmesh/queues';
+import { connectRedis } from '@pushmesh/queues';
 import { createLogger, parseSettings, repeat, runService, startMonitor } from '@pushmesh/runtime';
 import { openStore, pingDatabase } from '@pushmesh/store/db';
 import { createWebhookClient } from '@pushmesh/webhooks';
 import { createBreakers } from './breakers.ts';
+import { Capacity } from './capacity.ts';
 import type { Context } from './context.ts';
 import { startHousekeeping } from './housekeeping.ts';
-import { createSender } from './sender.ts';
+import { startSender } from './sender.ts';
 import { senderSettings } from './settings.ts';
-import { Shares } from './shares.ts';
 
 const SWEEP_MS = 250;
 
@@ -22,12 +22,11 @@ async function start() {
     settings,
     log,
     client: createWebhookClient(settings),
-    breakers: createBreakers(redis, log),
-    shares: new Shares(),
+    breakers: createBreakers(store.db, redis, log),
+    capacity: new Capacity(),
   };
 
-  const sender = createSender(context);
-  const stopConsumer = consume(settings.REDIS_URL, log, 'webhooks', sender.wake);
+  const sender = startSender(context, redis);
   const stopSweeping = repeat(log, 'sweep', SWEEP_MS, sender.sweep);
   const stopHousekeeping = startHousekeeping(context);
 
@@ -35,7 +34,6 @@ async function start() {
     log,
     url: monitor.url,
     async stop() {
-      stopConsumer();
       await Promise.all([sender.stop(), stopSweeping(), stopHousekeeping()]);
       monitor.close();
       await store.db.$disconnect();

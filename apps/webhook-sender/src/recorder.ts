@@ -1,65 +1,46 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { persist } from '@pushmesh/store/db';
-import {
-  disableEndpoint,
-  enableEndpoint,
-  recordAttempts,
-  type AttemptRecord,
-  type EndpointLease,
-} from '@pushmesh/store/webhooks';
-import type { Context } from './context.ts';
-import type { Gate } from './gate.ts';
+import type { AttemptRecord } from '@pushmesh/store/webhooks';
 
 /** Outcomes gather for this long, since a statement costs as much as several requests. */
 const GATHER_MS = 20;
 
-/** Stores one endpoint's outcomes, and its breaker, behind the requests that go on meanwhile. */
-export function createRecorder(
-  { db, log, breakers }: Context,
-  held: EndpointLease,
-  run: {
-    gate(): Gate;
-    disabled: boolean;
-    onRecorded(ids: string[], error?: unknown): void;
-  },
-) {
-  const { endpointId } = held;
+/** Stores one endpoint's outcomes in groups, one write at a time, while its requests go on. */
+export function createRecorder(options: {
+  write(records: AttemptRecord[]): Promise<void>;
+  onError(this: void, error: unknown): void;
+  /** An attempt has ended, or a write has. */
+  onProgress(): void;
+}) {
+  const unrecorded = new Set<string>();
   const waiting: AttemptRecord[] = [];
-  let running = false;
-  let disabledVersion = run.disabled ? run.gate().version : undefined;
+  let writing = false;
 
-  // Outcomes must not wait for it. What it does not reach goes at its next retry.
-  const inBackground = (rest: Promise<void>) =>
-    void rest.catch((err: unknown) => log.warn({ err, endpointId }, 'backlog not made due'));
-
-  async function saveBreaker() {
-    const { version, breaker, probing } = run.gate();
-    breakers.save(endpointId, version, breaker);
-    if (probing === (disabledVersion === version)) return;
-    await (probing ? disableEndpoint(db, held, version) : enableEndpoint(db, endpointId, inBackground));
-    disabledVersion = probing ? version : undefined;
-    log[probing ? 'warn' : 'info']({ endpointId }, probing ? 'breaker opened' : 'breaker closed');
-  }
-
-  async function drain() {
+  async function writeAll() {
+    writing = true;
     while (waiting.length > 0) {
       await delay(GATHER_MS);
       const records = waiting.splice(0);
-      const ids = records.map(({ id }) => id);
-      await persist(log, () => recordAttempts(db, held, records))
-        .then(() => persist(log, saveBreaker))
-        .then(
-          () => run.onRecorded(ids),
-          (error: unknown) => run.onRecorded(ids, error),
-        );
+      await options.write(records).catch(options.onError);
+      for (const { id } of records) unrecorded.delete(id);
+      options.onProgress();
     }
-    running = false;
+    writing = false;
   }
 
-  return (record: AttemptRecord): void => {
-    waiting.push(record);
-    if (running) return;
-    running = true;
-    void drain();
+  return {
+    /** The ids of the deliveries that have been started and are not yet stored. */
+    unrecorded: unrecorded as ReadonlySet<string>,
+
+    async record(deliveryId: string, attempt: Promise<AttemptRecord>): Promise<void> {
+      unrecorded.add(deliveryId);
+      try {
+        waiting.push(await attempt);
+        if (!writing) void writeAll();
+      } catch (error) {
+        unrecorded.delete(deliveryId);
+        options.onError(error);
+      }
+      options.onProgress();
+    },
   };
 }

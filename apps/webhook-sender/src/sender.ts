@@ -1,60 +1,57 @@
 import { randomUUID } from 'node:crypto';
-import { createPumps, pause } from '@pushmesh/runtime';
+import { startWorker, type Redis } from '@pushmesh/queues';
+import { pause } from '@pushmesh/runtime';
 import { findDueEndpoints, takeEndpoint } from '@pushmesh/store/webhooks';
 import type { Context } from './context.ts';
-import { Gate } from './gate.ts';
-import { Turn } from './turn.ts';
+import { startDrain, type Drain } from './drain.ts';
 
-/** Receipts wake an endpoint also while another replica holds it, or its breaker is open. Those share one look. */
-const IDLE_PAUSE_MS = 50;
+/** Receipts also wake an endpoint that is not ready. Pausing after a failed take lets them share the next one. */
+const NOT_READY_PAUSE_MS = 50;
 
-export function createSender(context: Context) {
-  const { db, log, breakers, shares } = context;
-  const turns = new Map<string, Turn>();
+/** Leases and drains each endpoint that a job or the sweep names. */
+export function startSender(context: Context, redis: Redis) {
+  const { db, log, settings, breakers, capacity } = context;
+  const drains = new Map<string, Drain>();
 
-  async function takeTurn(endpointId: string, stopping: AbortSignal) {
-    const held = { endpointId, lease: randomUUID() };
-    const at = performance.now();
-    const taken = await takeEndpoint(db, held);
-    if (!taken) return pause(IDLE_PAUSE_MS, stopping);
-    const gate = new Gate(taken.version, await breakers.load(endpointId, taken));
-    const turn = new Turn(context, held, { ...taken, gate, at }, stopping);
-    turns.set(endpointId, turn);
-    await turn.run();
+  async function takeAndDrain(endpointId: string, stopping: AbortSignal) {
+    const lease = { endpointId, lease: randomUUID() };
+    const takenAt = performance.now();
+    const taken = await takeEndpoint(db, lease);
+    if (!taken) return pause(NOT_READY_PAUSE_MS, stopping);
+    const drain = await startDrain(context, lease, { ...taken, takenAt }, stopping);
+    drains.set(endpointId, drain);
+    await drain.done;
   }
 
-  const pumps = createPumps<string>({
-    keyOf: (endpointId) => endpointId,
-    async pump(endpointId, stopping) {
+  const worker = startWorker('webhooks', {
+    redisUrl: settings.REDIS_URL,
+    redis,
+    log,
+    onJob: ({ endpointId }) => drains.get(endpointId)?.notify(),
+    async pump({ endpointId }, stopping) {
       // The sweep comes back for it.
-      if (!shares.hasPlace(breakers.reputation(endpointId))) return;
-      shares.enter(endpointId, 'silent');
-      await takeTurn(endpointId, stopping).finally(() => {
-        turns.delete(endpointId);
-        shares.leave(endpointId);
+      if (!capacity.hasRoomFor(breakers.healthOf(endpointId))) return;
+      capacity.assign(endpointId, 'unproven');
+      await takeAndDrain(endpointId, stopping).finally(() => {
+        drains.delete(endpointId);
+        capacity.remove(endpointId);
       });
     },
-    onError: (err, endpointId) => log.warn({ err, endpointId }, 'work put off'),
   });
 
   return {
-    wake(this: void, { endpointId }: { endpointId: string }): void {
-      turns.get(endpointId)?.nudge();
-      pumps.wake(endpointId);
-    },
-
     /** Finds what no job announces: retries, probes, lapsed leases, lost jobs, and jobs that another replica got. */
     async sweep(this: void): Promise<void> {
-      for (const { id, version, free } of await findDueEndpoints(db)) {
-        turns.get(id)?.nudge(version);
-        if (free) pumps.wake(id);
+      for (const { id, version, state } of await findDueEndpoints(db)) {
+        drains.get(id)?.notify(version);
+        if (state === 'ready') worker.wake({ endpointId: id });
       }
     },
 
     /** Starts nothing more, and records what is in flight. */
     stop(): Promise<void> {
-      const stopped = pumps.stop();
-      for (const turn of turns.values()) turn.nudge();
+      const stopped = worker.stop();
+      for (const drain of drains.values()) drain.notify();
       return stopped;
     },
   };

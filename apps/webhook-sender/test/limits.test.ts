@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { regroup } from '../src/batches.ts';
-import { Shares } from '../src/shares.ts';
+import { Capacity } from '../src/capacity.ts';
 
 test('regrouping loses and repeats no event, and keeps batches within their limits', () => {
   const delivery = fc.record({
@@ -35,14 +35,14 @@ test('regrouping loses and repeats no event, and keeps batches within their limi
 });
 
 test('however many endpoints hang, they hold a bounded number of requests and leave room for one that answers', () => {
-  const shares = new Shares();
+  const capacity = new Capacity();
   const admitted = [];
-  for (let index = 0; index < 100_000 && shares.hasPlace('unknown'); index++) {
-    shares.enter(`hanging-${index}`, 'silent');
+  for (let index = 0; index < 100_000 && capacity.hasRoomFor('unknown'); index++) {
+    capacity.assign(`hanging-${index}`, 'unproven');
     admitted.push(`hanging-${index}`);
   }
-  expect(admitted.reduce((sum, id) => sum + shares.shareOf(id), 0)).toBeLessThanOrEqual(512);
-  expect([shares.hasPlace('failing'), shares.hasPlace('good')]).toEqual([false, true]);
-  shares.enter('healthy', 'answering');
-  expect(shares.shareOf('healthy')).toBeGreaterThanOrEqual(256);
+  expect(admitted.reduce((sum, id) => sum + capacity.maxWeightOf(id), 0)).toBeLessThanOrEqual(512);
+  expect([capacity.hasRoomFor('failing'), capacity.hasRoomFor('healthy')]).toEqual([false, true]);
+  capacity.assign('healthy', 'succeeding');
+  expect(capacity.maxWeightOf('healthy')).toBeGreaterThanOrEqual(256);
 });

@@ -1,4 +1,4 @@
-import type { BuiltInType, NotificationView, PING_TYPE, PlayerDimensions } from './contracts.ts';
+import type { BuiltInType, EventNotification, PING_TYPE, PlayerDimensions } from './contracts.ts';
 
 interface Envelope {
   app_id: string;
@@ -41,5 +41,5 @@ export interface EventPayload {
   /** The app's id. */
   workspaceId: string;
   occurredAt: string;
-  data: { notification?: NotificationView; player?: PlayerDimensions; [field: string]: unknown };
+  data: { notification?: EventNotification; player?: PlayerDimensions; [field: string]: unknown };
 }

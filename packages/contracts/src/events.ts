@@ -3,53 +3,69 @@ import type { Dimension } from './apps.ts';
 import type { NotificationView } from './notifications.ts';
 import { appKey, defineRoute } from './route.ts';
 
-export const confirmationTypes = ['delivery.received', 'delivery.clicked', 'notification.completed'] as const;
-
-const aboutDevices = [
-  'delivery.received',
-  'delivery.clicked',
-  'player.subscribed',
-  'player.unsubscribed',
-] as const;
-
-/** Subscribing to one of these takes the scope `players:read`. */
-export const deviceEventTypes: readonly string[] = aboutDevices;
-
 export const PING_TYPE = 'teste.ping';
 
-const builtIn = [
-  ...aboutDevices,
+export const receiptTypes = ['delivery.received', 'delivery.clicked'] as const;
+export const confirmationTypes = [...receiptTypes, 'notification.completed'] as const;
+
+/** Subscribing to one of these takes the scope `players:read`. */
+const deviceEventTypes = [...receiptTypes, 'player.subscribed', 'player.unsubscribed'] as const;
+
+/** Every type of event that pushmesh makes itself. */
+export const builtInTypes = [
+  ...deviceEventTypes,
   'notification.completed',
   'stats.aggregate_ready',
   'credential.failing',
   'webhook.disabled',
   PING_TYPE,
 ] as const;
-export type BuiltInType = (typeof builtIn)[number];
-export const builtInTypes: readonly string[] = builtIn;
+export type BuiltInType = (typeof builtInTypes)[number];
+
+const isOneOf =
+  <Type extends string>(types: readonly Type[]) =>
+  (type: string): type is Type =>
+    (types as readonly string[]).includes(type);
+
+export const isBuiltInType = isOneOf(builtInTypes);
+export const isDeviceEventType = isOneOf(deviceEventTypes);
+export const isConfirmationType = isOneOf(confirmationTypes);
+
+export const eventType = z
+  .string()
+  .regex(/^\w[\w.:/-]{0,127}$/, 'must be a name such as order.paid: up to 128 letters, digits and . _ - : /');
+
+/** Branded, so that a misspelt built-in type does not compile as a type of the app's own. */
+const customType = eventType
+  .refine((type) => !isBuiltInType(type), 'a built-in type cannot be published')
+  .brand<'CustomType'>();
+export type EventType = BuiltInType | z.output<typeof customType>;
 
 /** A device as an app's privacy setting lets it be seen: a dimension that is off has no key. */
 export type PlayerDimensions = Partial<Record<Dimension, string | null>>;
+
+/** A notification inside an event. One about a device leaves out fields, the audience among them. */
+export type EventNotification = Pick<
+  NotificationView,
+  'id' | 'successful' | 'failed' | 'errored' | 'recipients'
+> &
+  Partial<NotificationView>;
 
 /** An event with the summaries of its subjects, ready to be written in any format. */
 export interface WebhookEvent {
   id: string;
   appId: string;
-  type: string;
+  type: EventType;
   occurredAt: Date;
   notificationId?: string | null;
   deviceId?: string | null;
   /** JSON text, which is passed on as it is. */
   data?: string | null;
-  notification?: NotificationView;
+  notification?: EventNotification;
   /** Of the call that made the notification. It is for the log, and in no body. */
   requestId?: string;
   player?: PlayerDimensions;
 }
-
-export const eventType = z
-  .string()
-  .regex(/^\w[\w.:/-]{0,127}$/, 'must be a name such as order.paid: up to 128 letters, digits and . _ - : /');
 
 export const MAX_EVENT_BYTES = 256 * 1024;
 
@@ -59,7 +75,7 @@ export const publishEvent = defineRoute({
   summary: "Publish an event of the app's own to the subscriptions that name its type",
   access: appKey('events:write', 'webhooks:write'),
   body: z.object({
-    type: eventType.refine((type) => !builtInTypes.includes(type), 'a built-in type cannot be published'),
+    type: customType,
     data: z.record(z.string(), z.unknown(), 'must be a JSON object'),
   }),
   response: z.object({ id: z.string(), type: z.string() }),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { dimensions } from './apps.ts';
+import { receiptTypes } from './events.ts';
 import { integer, text } from './fields.ts';
 import { appKey, defineRoute } from './route.ts';
 
@@ -33,7 +34,7 @@ const dimension = z.string().nullable().optional();
 
 const receiptRow = z.object({
   id: z.string(),
-  type: z.enum(['delivery.received', 'delivery.clicked']),
+  type: z.enum(receiptTypes),
   notification_id: z.string(),
   occurred_at: z.string(),
   player_id: dimension,

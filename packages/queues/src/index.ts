@@ -1,2 +1,3 @@
-export * from './queues.ts';
+export * from './producers.ts';
 export * from './redis.ts';
+export * from './worker.ts';

@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 
 export interface Pumps<Source> {
-  wake(source: Source): void;
+  /** Resolves once the source's pump has nothing left to do. It never rejects. */
+  wake(source: Source): Promise<void>;
   /** Ignores further wake-ups and waits for the running pumps. */
   stop(): Promise<void>;
 }
@@ -29,10 +30,12 @@ export function createPumps<Source>(options: {
 
   return {
     wake(source) {
-      if (stopping.signal.aborted) return;
+      if (stopping.signal.aborted) return Promise.resolve();
       const key = options.keyOf(source);
       woken.add(key);
-      if (!running.has(key)) running.set(key, run(key, source));
+      const pumping = running.get(key) ?? run(key, source);
+      running.set(key, pumping);
+      return pumping;
     },
     async stop() {
       stopping.abort();

@@ -12,12 +12,12 @@ test('a wake-up that comes while the pump runs is not lost, and several share on
       return runs.at(-1).promise;
     },
   });
-  for (let count = 0; count < 3; count++) pumps.wake('a');
+  for (let count = 0; count < 3; count++) void pumps.wake('a');
   expect(runs).toHaveLength(1);
   runs[0].reject(new Error('a failed run does not end the pump'));
   await secondRun.promise;
   runs[1].resolve();
   await pumps.stop();
-  pumps.wake('a');
+  void pumps.wake('a');
   expect(runs).toHaveLength(2);
 });

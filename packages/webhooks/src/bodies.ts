@@ -1,11 +1,16 @@
-import { PING_TYPE, type NotificationView, type WebhookEvent, type WebhookFormat } from '@pushmesh/contracts';
+import {
+  PING_TYPE,
+  type EventNotification,
+  type WebhookEvent,
+  type WebhookFormat,
+} from '@pushmesh/contracts';
 
 export type Channel = 'webhook' | 'stream';
 
 // A campaign's receipts all embed the same notification.
-const notificationTexts = new WeakMap<NotificationView, string>();
+const notificationTexts = new WeakMap<EventNotification, string>();
 
-function notificationText(notification: NotificationView): string {
+function notificationText(notification: EventNotification): string {
   let text = notificationTexts.get(notification);
   if (!text) notificationTexts.set(notification, (text = JSON.stringify(notification)));
   return text;
@@ -40,7 +45,7 @@ function pushmeshFields(event: WebhookEvent): string {
     case 'delivery.clicked':
       return event.deviceId ? `${subject}"player_id":"${event.deviceId}",` : subject;
     case 'notification.completed': {
-      const { successful, failed, errored, recipients } = event.notification as NotificationView;
+      const { successful, failed, errored, recipients } = event.notification as EventNotification;
       return `${subject}"successful":${successful},"failed":${failed},"errored":${errored},"recipients":${recipients},`;
     }
     case PING_TYPE:

@@ -1,5 +1,6 @@
 export * from './addresses.ts';
 export * from './bodies.ts';
+export * from './breaker.ts';
 export * from './client.ts';
 export * from './request.ts';
 export * from './retries.ts';

@@ -5,17 +5,17 @@ import { signedHeaders, type Signer } from './signing.ts';
 
 const MAX_LOGGED_BYTES = 4096;
 
-export interface Recipient extends Signer {
+export interface Receiver extends Signer {
   url: string;
   batchSize: number;
 }
 
 /** An endpoint with the secrets that sign at `now`, opened. */
-export const recipientOf = (
-  endpoint: Omit<Recipient, 'secrets'> & { secrets: SealedSecret[] },
+export const receiverOf = (
+  endpoint: Omit<Receiver, 'secrets'> & { secrets: SealedSecret[] },
   vault: { open(sealed: string): string },
   now: number,
-): Recipient => ({
+): Receiver => ({
   ...endpoint,
   secrets: signingSecrets(endpoint.format, endpoint.secrets, now).map(({ sealed }) => vault.open(sealed)),
 });
@@ -26,18 +26,18 @@ export interface SignedRequest extends Pick<RequestView, 'url' | 'headers'> {
 
 /** An endpoint that takes batches gets a list even for one event. */
 export function signedRequest(
-  recipient: Recipient,
+  receiver: Receiver,
   id: string,
   events: WebhookEvent[],
   now: Date,
 ): SignedRequest {
-  const bodies = events.map((event) => eventBody(recipient.format, event)).join(',');
-  const body = Buffer.from(recipient.batchSize > 1 ? `[${bodies}]` : bodies);
+  const bodies = events.map((event) => eventBody(receiver.format, event)).join(',');
+  const body = Buffer.from(receiver.batchSize > 1 ? `[${bodies}]` : bodies);
   const { type } = events[0] as WebhookEvent;
-  return { url: recipient.url, headers: signedHeaders(recipient, { id, type, body }, now), body };
+  return { url: receiver.url, headers: signedHeaders(receiver, { id, type, body }, now), body };
 }
 
-/** The log outlives a login, and an erasure could no longer find what a device said under its last user. */
+/** Erasure finds logged bodies by device, so it would miss a user id in those of a device that has since logged out. */
 export const withoutUserIds = (text: string) =>
   text.replace(/("external_user_id": ?)"(?:[^"\\]|\\.?)*"?/g, '$1"(not logged)"');
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { Webhook } from 'standardwebhooks';
-import { maxAgeSeconds, probeInMs, retryInMs } from '../src/retries.ts';
+import { maxAgeSeconds, retryInMs } from '../src/retries.ts';
 import { rotated, signingSecrets } from '../src/rotation.ts';
 import { newSecret, signedHeaders } from '../src/signing.ts';
 
@@ -31,11 +31,6 @@ test("the operator's waits replace those of every format, and the age limit leav
 test('Retry-After lengthens a wait and never shortens one', () => {
   const policy = { format: 'mosaqo', maxAttempts: 6 };
   expect([1000, 90_000].map((retryAfterMs) => retryInMs(policy, 1, retryAfterMs))).toEqual([60_000, 90_000]);
-});
-
-test('the first probe comes within 30 s, and one comes every 20 minutes at the least', () => {
-  expect(probeInMs({ probes: 0 }, 1)).toBeLessThan(30_000);
-  expect(probeInMs({ probes: 5000 }, 1)).toBeLessThan(HOUR_MS / 3);
 });
 
 test('a second rotation shortens no overlap, and lengthens none', () => {

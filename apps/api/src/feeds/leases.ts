@@ -6,9 +6,9 @@ import { ApiError } from '../http/errors.ts';
 
 /** Gives the function that counts `run` as one of an app's streams for as long as it lasts. */
 export function createStreamLeases({ db, log, stopping }: Context) {
-  const held = new Set<string>();
+  const openIds = new Set<string>();
   const stop = repeat(log, 'renewing streams', STREAM_RENEWAL_MS, async () => {
-    if (held.size > 0) await renewStreams(db, [...held]);
+    if (openIds.size > 0) await renewStreams(db, [...openIds]);
   });
   stopping.addEventListener('abort', () => void stop());
 
@@ -18,11 +18,11 @@ export function createStreamLeases({ db, log, stopping }: Context) {
       const message = `This app has ${MAX_STREAMS_PER_APP} open streams, which is the limit`;
       throw new ApiError(429, 'too_many_streams', message, 'Close one, or share one.').retryAfter(5);
     }
-    held.add(id);
+    openIds.add(id);
     try {
       await run();
     } finally {
-      held.delete(id);
+      openIds.delete(id);
       await closeStream(db, id).catch((err: unknown) => log.warn({ err }, 'stream left to lapse'));
     }
   };

@@ -1,6 +1,13 @@
-import { dimensions, firstCursor, listReceipts, writeCursor, type ReceiptRow } from '@pushmesh/contracts';
+import {
+  dimensions,
+  firstCursor,
+  listReceipts,
+  receiptTypes,
+  writeCursor,
+  type ReceiptRow,
+} from '@pushmesh/contracts';
 import { privacyView } from '@pushmesh/store/devices';
-import { findDeviceFacts, readFeeds, receiptTypes } from '@pushmesh/store/feeds';
+import { findDeviceFacts, readFeeds } from '@pushmesh/store/feeds';
 import type { Context } from '../context.ts';
 import type { Router } from '../http/router.ts';
 

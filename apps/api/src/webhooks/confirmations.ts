@@ -11,7 +11,7 @@ import { countPendingEvents, findDestination, saveConfirmations } from '@pushmes
 import type { Context } from '../context.ts';
 import { ApiError } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
-import { requireSight, type Endpoints } from './endpoints.ts';
+import { requireDeviceScope, type Endpoints } from './endpoints.ts';
 
 const modes = { webhook: 'webhook', consulta: 'poll' } as const;
 const modoOf = (mode: ConfirmationMode) => (mode === 'poll' ? 'consulta' : 'webhook');
@@ -50,7 +50,7 @@ export function addConfirmationRoutes(router: Router, context: Context, endpoint
   }
 
   router(setConfirmations, async ({ app, body: { modo, url }, caller }) => {
-    if (url || modo === 'webhook') requireSight(caller, confirmationTypes);
+    if (url || modo === 'webhook') requireDeviceScope(caller, confirmationTypes);
     const fresh = typeof url === 'string' ? await newDestination(app, url) : undefined;
     const mode = modo ? modes[modo] : undefined;
     const saved = await saveConfirmations(db, app.id, { mode, destination: fresh?.destination });

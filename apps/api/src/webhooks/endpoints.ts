@@ -1,8 +1,8 @@
 import { randomUUIDv7 } from 'node:crypto';
-import { deviceEventTypes, PING_TYPE, type WebhookFormat } from '@pushmesh/contracts';
+import { isDeviceEventType, PING_TYPE, type WebhookEvent, type WebhookFormat } from '@pushmesh/contracts';
 import type { App } from '@pushmesh/store/apps';
 import { enableEndpoint, findEndpoint, type Endpoint } from '@pushmesh/store/webhooks';
-import { createWebhookClient, newSecret, recipientOf, requestView, signedRequest } from '@pushmesh/webhooks';
+import { createWebhookClient, newSecret, receiverOf, requestView, signedRequest } from '@pushmesh/webhooks';
 import type { Context } from '../context.ts';
 import { missingScope, type Caller } from '../http/caller.ts';
 import { ApiError, notFound } from '../http/errors.ts';
@@ -13,13 +13,11 @@ export function found<Found>(endpoint: Found | null | undefined): Found {
 }
 
 /** Every operator may read devices; a key needs the scope. */
-export const maySee = (caller: Caller, eventTypes: readonly string[]) =>
-  caller.kind !== 'key' ||
-  caller.scopes.includes('players:read') ||
-  !eventTypes.some((type) => deviceEventTypes.includes(type));
+export const hasDeviceScope = (caller: Caller, eventTypes: readonly string[]) =>
+  caller.kind !== 'key' || caller.scopes.includes('players:read') || !eventTypes.some(isDeviceEventType);
 
-export function requireSight(caller: Caller, eventTypes: readonly string[]): void {
-  if (!maySee(caller, eventTypes)) throw missingScope('players:read');
+export function requireDeviceScope(caller: Caller, eventTypes: readonly string[]): void {
+  if (!hasDeviceScope(caller, eventTypes)) throw missingScope('players:read');
 }
 
 export type Endpoints = ReturnType<typeof createEndpoints>;
@@ -31,10 +29,10 @@ export function createEndpoints({ db, vault, settings, queues }: Context) {
   return {
     find: async (app: App, id: string) => found(await findEndpoint(db, app.id, id)),
 
-    /** For a call that makes events flow. */
-    async findToDirect(app: App, caller: Caller, id: string) {
+    /** Sending events again takes the same scope as subscribing to them. */
+    async findForResending(app: App, caller: Caller, id: string) {
       const endpoint = found(await findEndpoint(db, app.id, id));
-      requireSight(caller, endpoint.eventTypes);
+      requireDeviceScope(caller, endpoint.eventTypes);
       return endpoint;
     },
 
@@ -54,8 +52,8 @@ export function createEndpoints({ db, vault, settings, queues }: Context) {
     /** A ping goes past the queue and the breaker, and changes neither. */
     async ping(app: App, endpoint: Endpoint) {
       const now = new Date();
-      const event = { id: randomUUIDv7(), appId: app.id, type: PING_TYPE, occurredAt: now };
-      const request = signedRequest(recipientOf(endpoint, vault, now.getTime()), event.id, [event], now);
+      const event: WebhookEvent = { id: randomUUIDv7(), appId: app.id, type: PING_TYPE, occurredAt: now };
+      const request = signedRequest(receiverOf(endpoint, vault, now.getTime()), event.id, [event], now);
       const { view } = await client.post(request, app.sandbox);
       return { ok: view.outcome === 'delivered', ...view, request: requestView(request) };
     },

@@ -1,9 +1,9 @@
-import type { SubscriptionRoutes, WebhookDeliveryView } from '@pushmesh/contracts';
+import { isConfirmationType, type SubscriptionRoutes, type WebhookDeliveryView } from '@pushmesh/contracts';
 import { findWebhookDeliveries, replayDeliveries, resendDelivery } from '@pushmesh/store/webhooks';
 import type { Context } from '../context.ts';
 import { invalidField, notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
-import { maySee, type Endpoints } from './endpoints.ts';
+import { hasDeviceScope, type Endpoints } from './endpoints.ts';
 import { pageOf, subscriptionView } from './view.ts';
 
 /** An answer can quote its request. */
@@ -27,7 +27,7 @@ export function addOperationRoutes(
   );
 
   router(routes.replay, async ({ app, params, body, caller }) => {
-    const { id } = await endpoints.findToDirect(app, caller, params.id);
+    const { id } = await endpoints.findForResending(app, caller, params.id);
     if (body.since && body.until && body.since > body.until)
       throw invalidField('until', 'until: is before since');
     const replayed = await replayDeliveries(db, id, body);
@@ -43,15 +43,15 @@ export function addOperationRoutes(
       // These bodies hold a notification's text. A key that may subscribe could get them anyway.
       const hidesText =
         caller.kind === 'key' &&
-        types.some((type) => /^(notification|delivery)\./.test(type)) &&
+        types.some(isConfirmationType) &&
         !caller.scopes.some((scope) => scope === 'notifications:read' || scope === 'webhooks:write');
-      return maySee(caller, types) && !hidesText ? delivery : withoutBodies(delivery);
+      return hasDeviceScope(caller, types) && !hidesText ? delivery : withoutBodies(delivery);
     });
     return pageOf(shown, query.limit);
   });
 
   router(routes.resend, async ({ app, params, caller }) => {
-    const { id } = await endpoints.findToDirect(app, caller, params.id);
+    const { id } = await endpoints.findForResending(app, caller, params.id);
     if (!(await resendDelivery(db, id, params.delivery_id))) throw notFound('delivery');
     queues.wakeEndpoint(id);
     return { success: true };

@@ -1,5 +1,6 @@
 import {
   builtInTypes,
+  isBuiltInType,
   subscriptionFields,
   type SubscriptionFields,
   type SubscriptionRoutes,
@@ -19,7 +20,7 @@ import { distance } from 'fastest-levenshtein';
 import type { Context } from '../context.ts';
 import { ApiError, invalidField } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
-import { found, requireSight, type Endpoints } from './endpoints.ts';
+import { found, requireDeviceScope, type Endpoints } from './endpoints.ts';
 import { pageOf, subscriptionView, subscriptionViews } from './view.ts';
 
 const MAX_WARNINGS = 20;
@@ -50,7 +51,7 @@ function warningsFor(body: SubscriptionFields): string[] | undefined {
   );
   for (const type of body.eventTypes ?? []) {
     const meant =
-      !builtInTypes.includes(type) && builtInTypes.find((known) => distance(type.toLowerCase(), known) <= 2);
+      !isBuiltInType(type) && builtInTypes.find((known) => distance(type.toLowerCase(), known) <= 2);
     if (meant) warnings.push(`${type} is taken as a type of your own; did you mean ${meant}?`);
   }
   return warnings.length > 0 ? warnings.slice(0, MAX_WARNINGS) : undefined;
@@ -71,7 +72,7 @@ export function addSubscriptionRoutes(
   }
 
   router(routes.create, async ({ app, body, caller }) => {
-    requireSight(caller, body.eventTypes);
+    requireDeviceScope(caller, body.eventTypes);
     const format = body.format ?? defaultFormat;
     const { eventTypes = [], ...settings } = readSettings({ maxAttempts: null, ...body }, format);
     const url = await endpoints.checkUrl(app, body.url);
@@ -105,7 +106,7 @@ export function addSubscriptionRoutes(
     const settings = readSettings(body, format);
     if (body.url !== undefined) settings.url = await endpoints.checkUrl(app, body.url);
     const changed = await changeEndpoint(db, id, (before) => {
-      requireSight(caller, [...before.eventTypes, ...(body.eventTypes ?? [])]);
+      requireDeviceScope(caller, [...before.eventTypes, ...(body.eventTypes ?? [])]);
       return settings;
     });
     apps.forget(app.id);
@@ -121,7 +122,7 @@ export function addSubscriptionRoutes(
 
   router(routes.rotateSecret, async ({ app, params, caller }) => {
     const { id, format, eventTypes } = await findSubscription(app, params.id);
-    requireSight(caller, eventTypes);
+    requireDeviceScope(caller, eventTypes);
     const { secret, stored } = endpoints.makeSecret(format);
     const changed = await changeEndpoint(db, id, ({ secrets }) => ({
       secrets: rotated(format, secrets, stored, Date.now()),

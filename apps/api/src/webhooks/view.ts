@@ -3,7 +3,7 @@ import type { Queryable } from '@pushmesh/store/db';
 import { countPendingEvents, type Endpoint } from '@pushmesh/store/webhooks';
 
 function view(endpoint: Endpoint, pending: number): SubscriptionView {
-  const { disabledAt, lease, freeAt } = endpoint;
+  const { breakerOpenedAt, nextProbeAt } = endpoint;
   const oldSecretEnd = endpoint.secrets.at(-2)?.until ?? 0;
   return {
     id: endpoint.id,
@@ -16,9 +16,9 @@ function view(endpoint: Endpoint, pending: number): SubscriptionView {
     maxInFlight: endpoint.maxInFlight,
     batchSize: endpoint.batchSize,
     legacySignature: endpoint.legacySignature,
-    enabled: !disabledAt,
-    disabledAt: disabledAt?.toISOString() ?? null,
-    nextProbeAt: disabledAt && !lease && pending > 0 ? freeAt.toISOString() : null,
+    enabled: !breakerOpenedAt,
+    disabledAt: breakerOpenedAt?.toISOString() ?? null,
+    nextProbeAt: nextProbeAt && pending > 0 ? nextProbeAt.toISOString() : null,
     pending,
     oldSecretExpiresAt: oldSecretEnd > Date.now() ? new Date(oldSecretEnd).toISOString() : null,
     createdAt: endpoint.createdAt.toISOString(),

@@ -8,7 +8,7 @@ export const formatLabels: Record<WebhookFormat, string> = {
   pushmesh: 'PushMesh',
 };
 
-const offeredTypes = builtInTypes.filter((type) => type !== PING_TYPE);
+const offeredTypes: string[] = builtInTypes.filter((type) => type !== PING_TYPE);
 
 export function readEndpoint({ text, all, has }: Filled) {
   const limit = (name: string) => (text(name) ? Number(text(name)) : null);

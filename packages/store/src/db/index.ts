@@ -1,5 +1,6 @@
 export * from './database.ts';
 export * from './errors.ts';
+export * from './event-types.ts';
 export * from './group-commit.ts';
 export * from './lease.ts';
 export * from './migrate.ts';

@@ -1,9 +1,10 @@
 import { confirmationTypes, firstCursor, type Cursor } from '@pushmesh/contracts';
 import { asArray, asJson, type Queryable } from '../db/database.ts';
+import { eventTypeSql } from '../db/event-types.ts';
 import type { DeviceFacts } from '../devices/privacy.ts';
 import { Prisma } from '../generated/client.ts';
 
-export const receiptTypes = ['delivery.received', 'delivery.clicked'] as const;
+const { sql } = Prisma;
 
 export interface FeedEvent extends Cursor {
   appId: string;
@@ -20,18 +21,23 @@ export interface FeedRequest {
   limit: number;
 }
 
-const oldestRunning = Prisma.sql`pg_snapshot_xmin(pg_current_snapshot())::text::bigint`;
+const oldestRunning = sql`pg_snapshot_xmin(pg_current_snapshot())::text::bigint`;
 
 /**
  * The events that no other can still commit before. Until the first write on this server that is all of them
- * (see 0005_feeds.sql). The list of types repeats the index's predicate.
+ * (see 0005_feeds.sql). The list of types repeats the index's predicate, so that the planner may use the index.
  */
-const isSettled = Prisma.sql`type IN ('delivery.received', 'delivery.clicked', 'notification.completed') AND position < (
-  SELECT CASE WHEN server_started_at = pg_postmaster_start_time() THEN ${oldestRunning} + xid_offset ELSE 9e18::bigint END
-  FROM feed_clock
-)`;
+const isSettled = sql`
+  type IN (${eventTypeSql(...confirmationTypes)})
+  AND position < (
+    SELECT CASE
+      WHEN server_started_at = pg_postmaster_start_time() THEN ${oldestRunning} + xid_offset
+      ELSE 9e18::bigint
+    END
+    FROM feed_clock
+  )`;
 
-/** The next events for each request, in the order asked. Each type is one range of the index. */
+/** The next events for each request, in the order asked. */
 export async function readFeeds(db: Queryable, requests: FeedRequest[]): Promise<FeedEvent[][]> {
   const asked = requests.map(({ appId, types, after, limit }, index) => ({
     index,
@@ -45,34 +51,57 @@ export async function readFeeds(db: Queryable, requests: FeedRequest[]): Promise
     SELECT index, position::text, id, app AS "appId", type, created_at AS "occurredAt",
       notification_id AS "notificationId", device_id AS "deviceId"
     FROM json_to_recordset(${asJson(asked)})
-      AS (index int, app uuid, types text[], after_position bigint, after_id uuid, size int),
-    LATERAL (
-      SELECT next.* FROM unnest(types) AS wanted, LATERAL (
-        SELECT position, id, type, created_at, notification_id, device_id FROM events
-        WHERE app_id = app AND type = wanted AND (position, id) > (after_position, after_id) AND ${isSettled}
-        ORDER BY position, id LIMIT ${Math.max(...requests.map(({ limit }) => limit))}
-      ) next ORDER BY position, id LIMIT size
-    ) page ORDER BY page.position, id`;
+        AS (index int, app uuid, types text[], after_position bigint, after_id uuid, size int),
+      LATERAL (
+        SELECT next.*
+        -- The index is in order only within a type, so each type is read as a range of its own.
+        FROM unnest(types) AS wanted,
+          LATERAL (
+            SELECT position, id, type, created_at, notification_id, device_id
+            FROM events
+            WHERE app_id = app
+              AND type = wanted
+              AND (position, id) > (after_position, after_id)
+              AND ${isSettled}
+            ORDER BY position, id
+            LIMIT ${Math.max(...requests.map(({ limit }) => limit))}
+          ) next
+        ORDER BY position, id
+        LIMIT size
+      ) page
+    ORDER BY page.position, id`;
   const pages = Map.groupBy(rows, ({ index }) => index);
   return requests.map((_, index) => pages.get(index) ?? []);
 }
 
+/** The columns of `devices` that make a `DeviceFacts`. */
+export const deviceFactsSql = sql`
+  id, external_user_id AS "externalUserId", device_type AS "deviceType", language, country,
+  app_version AS "appVersion"`;
+
 /** What is known now of these devices, by id. */
 export async function findDeviceFacts(db: Queryable, appId: string, ids: string[]) {
   const rows = await db.$queryRaw<DeviceFacts[]>`
-    SELECT id, external_user_id AS "externalUserId", device_type AS "deviceType", language, country,
-      app_version AS "appVersion"
-    FROM devices WHERE id = ANY (${asArray(ids, 'uuid')}) AND app_id = ${appId}::uuid`;
+    SELECT ${deviceFactsSql}
+    FROM devices
+    WHERE id = ANY (${asArray(ids, 'uuid')}) AND app_id = ${appId}::uuid`;
   return new Map(rows.map((row) => [row.id, row]));
 }
 
 /** The place after which the app's future events will come. */
 export async function findFeedEnd(db: Queryable, appId: string): Promise<Cursor> {
   const [last] = await db.$queryRaw<Cursor[]>`
-    SELECT position::text, id FROM unnest(${confirmationTypes}::text[]) AS wanted, LATERAL (
-      SELECT position, id FROM events WHERE app_id = ${appId}::uuid AND type = wanted AND ${isSettled}
-      ORDER BY position DESC, id DESC LIMIT 1
-    ) last ORDER BY last.position DESC, id DESC LIMIT 1`;
+    SELECT position::text, id
+    FROM unnest(${confirmationTypes}::text[]) AS wanted,
+      LATERAL (
+        SELECT position, id
+        FROM events
+        WHERE app_id = ${appId}::uuid AND type = wanted AND ${isSettled}
+        ORDER BY position DESC, id DESC
+        LIMIT 1
+      ) last
+    ORDER BY last.position DESC, id DESC
+    LIMIT 1`;
   return last ?? firstCursor;
 }
 

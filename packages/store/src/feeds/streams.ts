@@ -8,7 +8,9 @@ export const STREAM_RENEWAL_MS = 5000;
 /** The app's open event streams, over all replicas. */
 export async function countStreams(db: Queryable, appId: string): Promise<number> {
   const [{ count }] = await db.$queryRaw<[{ count: number }]>`
-    SELECT count(*)::int FROM streams WHERE app_id = ${appId}::uuid AND expires_at > now()`;
+    SELECT count(*)::int
+    FROM streams
+    WHERE app_id = ${appId}::uuid AND expires_at > now()`;
   return count;
 }
 
@@ -20,8 +22,12 @@ export const openStream = (db: Database, appId: string, limit: number) =>
     const id = randomUUIDv7();
     // A lapsed row stays for a day: its replica may only have lost the database for a while.
     await tx.$executeRaw`
-      WITH abandoned AS (DELETE FROM streams WHERE app_id = ${appId}::uuid AND expires_at < now() - interval '1 day')
-      INSERT INTO streams (id, app_id, expires_at) VALUES (${id}::uuid, ${appId}::uuid, ${leaseEnd})`;
+      WITH abandoned AS (
+        DELETE FROM streams
+        WHERE app_id = ${appId}::uuid AND expires_at < now() - interval '1 day'
+      )
+      INSERT INTO streams (id, app_id, expires_at)
+      VALUES (${id}::uuid, ${appId}::uuid, ${leaseEnd})`;
     return id;
   });
 

@@ -1,5 +1,6 @@
 import type { Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
+import { indexedLimit } from './hints.ts';
 
 const { sql } = Prisma;
 
@@ -14,14 +15,21 @@ async function countEvents(db: Queryable, where: Prisma.Sql): Promise<number> {
     SELECT count(*)::float8 AS deliveries, ${events} AS events,
       pg_relation_size('webhooks_pending') / current_setting('block_size')::float8 AS pages
     FROM (
-      SELECT batch FROM webhooks_pending WHERE ${where} ORDER BY endpoint_id, id LIMIT (SELECT ${COUNTED_DELIVERIES}::int)
+      SELECT batch
+      FROM webhooks_pending
+      WHERE ${where}
+      -- The order of the primary key, so that the scan skips other endpoints' backlogs.
+      ORDER BY endpoint_id, id
+      LIMIT ${indexedLimit(COUNTED_DELIVERIES)}
     ) first`;
   if (first.deliveries < COUNTED_DELIVERIES) return first.events;
 
   const share = Math.min(1, SAMPLED_PAGES / first.pages);
   // With the same pages each time, a backlog that stands still shows the same figure.
   const [sample] = await db.$queryRaw<[{ events: number }]>`
-    SELECT ${events} AS events FROM webhooks_pending TABLESAMPLE SYSTEM (${share * 100}::real) REPEATABLE (0) WHERE ${where}`;
+    SELECT ${events} AS events
+    FROM webhooks_pending TABLESAMPLE SYSTEM (${share * 100}::real) REPEATABLE (0)
+    WHERE ${where}`;
   return Math.max(first.events, Math.round(sample.events / share));
 }
 
@@ -34,5 +42,5 @@ export async function countPendingEvents(db: Queryable, endpointIds: string[]): 
 
 export const readWebhookHealth = async (db: Queryable) => ({
   backlog: await countEvents(db, sql`true`),
-  openBreakers: await db.endpoint.count({ where: { disabledAt: { not: null } } }),
+  openBreakers: await db.endpoint.count({ where: { breakerOpenedAt: { not: null } } }),
 });

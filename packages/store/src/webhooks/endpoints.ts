@@ -3,6 +3,7 @@ import { confirmationTypes, type WebhookFormat } from '@pushmesh/contracts';
 import type { ConfirmationMode } from '../apps/apps.ts';
 import { firstIdAt, type Database, type Queryable } from '../db/database.ts';
 import type { Endpoint as EndpointRow } from '../generated/client.ts';
+import { indexedLimit } from './hints.ts';
 
 /** `until` is in Unix ms. */
 type StoredSecret = { sealed: string; until?: number };
@@ -63,21 +64,27 @@ export const withEndpointLocked = <Result>(
 /** Making a million deliveries due takes longer than one transaction may. */
 const DUE_BATCH = 5000;
 
-/** Closes the breaker, resets its count and makes a batch due. True if more may still be put off. */
+/** Closes the breaker, resets its count and makes a batch of deliveries due. True if more may still be waiting. */
 async function restart(tx: Queryable, id: string): Promise<boolean> {
   await tx.$executeRaw`
-    UPDATE endpoints SET version = version + 1, disabled_at = NULL,
-      free_at = CASE WHEN lease IS NULL THEN now() ELSE free_at END
+    UPDATE endpoints
+    SET version = version + 1, breaker_opened_at = NULL, next_probe_at = NULL, paused_until = now()
     WHERE id = ${id}::uuid`;
+  // An array of row addresses is fetched directly, where a join could scan the queue.
   const madeDue = await tx.$executeRaw`
-    UPDATE webhooks_pending SET due_at = now() WHERE ctid = ANY (ARRAY(
-      SELECT ctid FROM webhooks_pending WHERE endpoint_id = ${id}::uuid AND due_at > now()
-      ORDER BY due_at LIMIT (SELECT ${DUE_BATCH}::int)
+    UPDATE webhooks_pending
+    SET due_at = now()
+    WHERE ctid = ANY (ARRAY(
+      SELECT ctid
+      FROM webhooks_pending
+      WHERE endpoint_id = ${id}::uuid AND due_at > now()
+      ORDER BY due_at
+      LIMIT ${indexedLimit(DUE_BATCH)}
     ))`;
   return madeDue === DUE_BATCH;
 }
 
-/** By key, so that what fails again meanwhile is not met twice. */
+/** Walks the backlog by id, so that a delivery which fails again meanwhile is not made due twice. */
 async function makeRestDue(db: Database, id: string): Promise<void> {
   for (let after: string | undefined = firstIdAt(new Date(0)); after;) {
     const last: { id: string }[] | undefined = await withEndpointLocked(
@@ -85,10 +92,16 @@ async function makeRestDue(db: Database, id: string): Promise<void> {
       id,
       (tx) => tx.$queryRaw`
         WITH page AS MATERIALIZED (
-          SELECT ctid AS place, id, due_at FROM webhooks_pending WHERE endpoint_id = ${id}::uuid AND id > ${after}::uuid
-          ORDER BY id LIMIT (SELECT ${DUE_BATCH}::int)
+          SELECT ctid AS address, id, due_at
+          FROM webhooks_pending
+          WHERE endpoint_id = ${id}::uuid AND id > ${after}::uuid
+          ORDER BY id
+          LIMIT ${indexedLimit(DUE_BATCH)}
         ), made_due AS (
-          UPDATE webhooks_pending SET due_at = now() WHERE ctid = ANY (ARRAY(SELECT place FROM page WHERE due_at > now()))
+          UPDATE webhooks_pending
+          SET due_at = now()
+          -- By row address, as in restart().
+          WHERE ctid = ANY (ARRAY(SELECT address FROM page WHERE due_at > now()))
         )
         SELECT id FROM page ORDER BY id DESC LIMIT 1`,
     );
@@ -96,11 +109,11 @@ async function makeRestDue(db: Database, id: string): Promise<void> {
   }
 }
 
-/** With `morePutOff`, the caller owes a `makeRestDue` after the commit. */
+/** With `moreWaiting`, the caller must call `makeRestDue` after the commit. */
 async function save(tx: Queryable, id: string, settings: EndpointSettings, restarting: boolean) {
-  const morePutOff = restarting && (await restart(tx, id));
+  const moreWaiting = restarting && (await restart(tx, id));
   const data = { ...settings, updatedAt: new Date() };
-  return { endpoint: (await tx.endpoint.update({ where: { id }, data })) as Endpoint, morePutOff };
+  return { endpoint: (await tx.endpoint.update({ where: { id }, data })) as Endpoint, moreWaiting };
 }
 
 /** A long backlog takes seconds to make due. `waitFor` gets that work, and may let it run on. */
@@ -110,7 +123,7 @@ export async function enableEndpoint(
   waitFor = (rest: Promise<void>): unknown => rest,
 ) {
   const saved = await withEndpointLocked(db, id, (tx) => save(tx, id, {}, true));
-  if (saved?.morePutOff) await waitFor(makeRestDue(db, id));
+  if (saved?.moreWaiting) await waitFor(makeRestDue(db, id));
   return saved?.endpoint;
 }
 
@@ -124,7 +137,7 @@ export async function changeEndpoint(
     const settings = decide(endpoint);
     return save(tx, id, settings, (settings.url ?? endpoint.url) !== endpoint.url);
   });
-  if (saved?.morePutOff) await makeRestDue(db, id);
+  if (saved?.moreWaiting) await makeRestDue(db, id);
   return saved?.endpoint;
 }
 
@@ -139,10 +152,13 @@ export async function saveConfirmations(
 ) {
   const saved = await db.$transaction(async (tx) => {
     const [app] = await tx.$queryRaw<[{ mode: ConfirmationMode }]>`
-      SELECT confirmation_mode AS mode FROM apps WHERE id = ${appId}::uuid FOR NO KEY UPDATE`;
+      SELECT confirmation_mode AS mode
+      FROM apps
+      WHERE id = ${appId}::uuid
+      FOR NO KEY UPDATE`;
     const { mode = app.mode, destination } = change;
     let endpoint = await findDestination(tx, appId);
-    let morePutOff = false;
+    let moreWaiting = false;
     if (destination) {
       const fixed = {
         appId,
@@ -150,13 +166,13 @@ export async function saveConfirmations(
         format: 'pushmesh' as const,
         eventTypes: [...confirmationTypes],
       };
-      if (endpoint) ({ morePutOff } = await save(tx, endpoint.id, destination, true));
+      if (endpoint) ({ moreWaiting } = await save(tx, endpoint.id, destination, true));
       else endpoint = await insertEndpoint(tx, { ...fixed, ...destination });
     }
     if (mode === 'webhook' && !endpoint) return undefined;
     await tx.app.update({ where: { id: appId }, data: { confirmationMode: mode } });
-    return { mode, endpointId: endpoint?.id, morePutOff };
+    return { mode, endpointId: endpoint?.id, moreWaiting };
   });
-  if (saved?.morePutOff && saved.endpointId) await makeRestDue(db, saved.endpointId);
+  if (saved?.moreWaiting && saved.endpointId) await makeRestDue(db, saved.endpointId);
   return saved;
 }

@@ -1,10 +1,12 @@
+import type { EventType } from '@pushmesh/contracts';
 import { claimKeys, type StoredAnswer } from '../apps/idempotency.ts';
 import { asJson, type Queryable } from '../db/database.ts';
+import { eventTypeSql } from '../db/event-types.ts';
 
 export interface Publication {
   id: string;
   appId: string;
-  type: string;
+  type: EventType;
   /** The request's JSON text. Postgres cuts `data` out of it, byte for byte. */
   request: string;
   answer?: StoredAnswer;
@@ -28,22 +30,37 @@ export async function publishEvents(db: Queryable, publications: Publication[]):
 /**
  * Makes `stats.aggregate_ready` for each app's finished hours with activity. The minute's grace lets the hour's
  * last writes commit, and the key of `announced_hours` lets only one replica through.
+ * Fires `take_position` and `queue_webhooks`.
  */
 export const announceFinishedHours = (db: Queryable) => db.$executeRaw`
   WITH finished AS MATERIALIZED (
-    SELECT apps.id AS app_id, totals.* FROM apps, LATERAL (
-      SELECT hour, sum(successful + failed + errored) AS recipients, sum(successful) AS successful, sum(failed) AS failed,
-        sum(errored) AS errored, sum(received) AS received, sum(clicked) AS clicked
-      FROM hourly_stats WHERE app_id = apps.id AND hour <= now() - interval '61 min'
-        AND hour > coalesce((SELECT max(hour) FROM announced_hours WHERE app_id = apps.id), '-infinity')
-      GROUP BY hour
-    ) totals
+    SELECT apps.id AS app_id, totals.*
+    -- One range of the index for each app, so that hours already announced are not read.
+    FROM apps,
+      LATERAL (
+        SELECT hour, sum(successful + failed + errored) AS recipients, sum(successful) AS successful,
+          sum(failed) AS failed, sum(errored) AS errored, sum(received) AS received, sum(clicked) AS clicked
+        FROM hourly_stats
+        WHERE app_id = apps.id
+          AND hour <= now() - interval '61 min'
+          AND hour > coalesce((SELECT max(hour) FROM announced_hours WHERE app_id = apps.id), '-infinity')
+        GROUP BY hour
+      ) totals
   ), claimed AS (
-    INSERT INTO announced_hours SELECT app_id, hour FROM finished ORDER BY 1, 2 ON CONFLICT DO NOTHING RETURNING *
+    INSERT INTO announced_hours
+    SELECT app_id, hour
+    FROM finished
+    ORDER BY app_id, hour
+    ON CONFLICT DO NOTHING
+    RETURNING *
   )
   INSERT INTO events (app_id, type, data)
-  SELECT app_id, 'stats.aggregate_ready', json_build_object(
-    'from', to_char(hour, 'YYYY-MM-DD"T"HH24:00:00.000"Z"'),
-    'to', to_char(hour + interval '1 hour', 'YYYY-MM-DD"T"HH24:00:00.000"Z"'),
-    'totals', to_jsonb(finished) - 'app_id' - 'hour')
-  FROM finished JOIN claimed USING (app_id, hour) ORDER BY hour`;
+  SELECT app_id, ${eventTypeSql('stats.aggregate_ready')},
+    json_build_object(
+      'from', to_char(hour, 'YYYY-MM-DD"T"HH24:00:00.000"Z"'),
+      'to', to_char(hour + interval '1 hour', 'YYYY-MM-DD"T"HH24:00:00.000"Z"'),
+      'totals', to_jsonb(finished) - 'app_id' - 'hour'
+    )
+  FROM finished
+  JOIN claimed USING (app_id, hour)
+  ORDER BY hour`;

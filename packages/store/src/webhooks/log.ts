@@ -7,6 +7,7 @@ import type {
 import { asArray, firstIdAt, type Database, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 import { withEndpointLocked } from './endpoints.ts';
+import { indexedLimit } from './hints.ts';
 
 const { sql } = Prisma;
 
@@ -33,11 +34,16 @@ export async function findWebhookDeliveries(
     SELECT id, status, given_up_reason AS "givenUpReason", queued_at AS "queuedAt", due_at AS "dueAt",
       to_json(coalesce(batch, ARRAY[id])) AS "eventIds", request, log
     FROM webhook_deliveries
-    WHERE endpoint_id = ${endpointId}::uuid AND id < ${cursor ?? LAST_ID}::uuid ${status ? sql`AND status = ${status}` : Prisma.empty}
-    ORDER BY id DESC LIMIT (SELECT ${limit}::int)`;
+    WHERE endpoint_id = ${endpointId}::uuid
+      AND id < ${cursor ?? LAST_ID}::uuid
+      ${status ? sql`AND status = ${status}` : Prisma.empty}
+    ORDER BY id DESC
+    LIMIT ${indexedLimit(limit)}`;
   const ids = rows.flatMap(({ eventIds }) => eventIds);
   const found = await db.$queryRaw<{ id: string; type: string; at: Date }[]>`
-    SELECT id, type, created_at AS at FROM events WHERE id = ANY (${asArray(ids, 'uuid')})`;
+    SELECT id, type, created_at AS at
+    FROM events
+    WHERE id = ANY (${asArray(ids, 'uuid')})`;
   const events = new Map(found.map(({ id, type, at }) => [id, { id, type, occurredAt: at.toISOString() }]));
 
   return rows.map(({ eventIds, queuedAt, dueAt, log, ...row }) => ({
@@ -49,7 +55,8 @@ export async function findWebhookDeliveries(
   }));
 }
 
-const afresh = sql`status = 'pending', queued_at = now(), due_at = now(), attempts = 0, given_up_reason = NULL`;
+const queueAgainSql = sql`
+  status = 'pending', queued_at = now(), due_at = now(), attempts = 0, given_up_reason = NULL`;
 
 export const resendDelivery = async (db: Database, endpointId: string, id: string) =>
   Boolean(
@@ -57,7 +64,9 @@ export const resendDelivery = async (db: Database, endpointId: string, id: strin
       db,
       endpointId,
       (tx) => tx.$executeRaw`
-        UPDATE webhook_deliveries SET ${afresh} WHERE endpoint_id = ${endpointId}::uuid AND id = ${id}::uuid`,
+        UPDATE webhook_deliveries
+        SET ${queueAgainSql}
+        WHERE endpoint_id = ${endpointId}::uuid AND id = ${id}::uuid`,
     ),
   );
 
@@ -68,27 +77,40 @@ export async function replayDeliveries(
   { since, until }: { since?: Date | null; until?: Date | null },
 ): Promise<number> {
   const inSpan = sql`(
-    SELECT bool_or(created_at >= coalesce(${since ?? null}::timestamptz, '-infinity')
-      AND created_at <= coalesce(${until ?? null}::timestamptz, 'infinity'))
-    FROM events WHERE events.id = ANY (coalesce(batch, ARRAY[g.id])))`;
+    SELECT bool_or(
+      created_at >= coalesce(${since ?? null}::timestamptz, '-infinity')
+      AND created_at <= coalesce(${until ?? null}::timestamptz, 'infinity')
+    )
+    FROM events
+    WHERE events.id = ANY (coalesce(batch, ARRAY[given_up.id]))
+  )`;
   // A delivery's id is no older than its events.
   const earliest = new Date(Math.max(0, (since?.getTime() ?? 0) - CLOCK_SLACK_MS));
   let total = 0;
-  // By key, so that what is given up again meanwhile is not met twice.
+  // Walks by id, so that a delivery which is given up again meanwhile is not replayed twice.
   for (let after: string | null = firstIdAt(earliest); after;) {
     const step: { last: string | null; events: number }[] | undefined = await withEndpointLocked(
       db,
       endpointId,
       (tx) => tx.$queryRaw`
         WITH page AS MATERIALIZED (
-          SELECT id, ${since || until ? inSpan : sql`true`} AS wanted FROM webhooks_given_up g
-          WHERE endpoint_id = ${endpointId}::uuid AND id > ${after}::uuid ORDER BY id LIMIT (SELECT ${REPLAY_BATCH}::int)
+          SELECT id, ${since || until ? inSpan : sql`true`} AS wanted
+          FROM webhooks_given_up given_up
+          WHERE endpoint_id = ${endpointId}::uuid AND id > ${after}::uuid
+          ORDER BY id
+          LIMIT ${indexedLimit(REPLAY_BATCH)}
         ), replayed AS (
-          UPDATE webhook_deliveries SET ${afresh}
-          WHERE endpoint_id = ${endpointId}::uuid AND status = 'given_up' AND id = ANY (ARRAY(SELECT id FROM page WHERE wanted))
+          UPDATE webhook_deliveries
+          SET ${queueAgainSql}
+          WHERE endpoint_id = ${endpointId}::uuid
+            AND status = 'given_up'
+            -- An array is looked up in the primary key, where a join could scan the log.
+            AND id = ANY (ARRAY(SELECT id FROM page WHERE wanted))
           RETURNING coalesce(cardinality(batch), 1) AS events
         )
-        SELECT (SELECT id FROM page ORDER BY id DESC LIMIT 1) AS last, coalesce(sum(events), 0)::float8 AS events FROM replayed`,
+        SELECT (SELECT id FROM page ORDER BY id DESC LIMIT 1) AS last,
+          coalesce(sum(events), 0)::float8 AS events
+        FROM replayed`,
     );
     total += step?.[0]?.events ?? 0;
     after = step?.[0]?.last ?? null;

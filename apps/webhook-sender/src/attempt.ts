@@ -1,0 +1,55 @@
+import type { AttemptRecord, DueDelivery, EndpointConfig } from '@pushmesh/store/webhooks';
+import { receiverOf, requestView, retryInMs, signedRequest, type Attempt } from '@pushmesh/webhooks';
+import { weightOf } from './capacity.ts';
+import type { Context } from './context.ts';
+import type { Limiter } from './limiter.ts';
+import { attempts, givenUp } from './metrics.ts';
+
+/** What an attempt makes of its delivery. A failed probe uses up no attempt. */
+export function outcomeOf(
+  { format, maxAttempts }: EndpointConfig,
+  delivery: DueDelivery,
+  { view, retryAfterMs }: Attempt,
+  waits: number[] | undefined,
+): Pick<AttemptRecord, 'status' | 'attempts' | 'retryInMs'> {
+  const used = delivery.attempts + (view.probe ? 0 : 1);
+  if (view.outcome === 'delivered') return { status: 'delivered', attempts: used, retryInMs: null };
+  const waitMs = view.probe ? 0 : retryInMs({ format, maxAttempts, waits }, used, retryAfterMs);
+  return { status: waitMs === null ? 'given_up' : 'pending', attempts: used, retryInMs: waitMs };
+}
+
+/** Gives the function that signs and posts one delivery of a page, and tells the limiter of its start and end. */
+export function createAttempter(
+  { client, vault, settings, log }: Context,
+  endpointId: string,
+  endpoint: EndpointConfig,
+  limiter: Limiter,
+): (delivery: DueDelivery) => Promise<AttemptRecord> {
+  const receiver = receiverOf(endpoint, vault, Date.now());
+
+  return async (delivery) => {
+    const probe = limiter.breaker.state === 'half_open';
+    const request = signedRequest(receiver, delivery.id, delivery.events, new Date());
+    const weight = weightOf(request.body);
+    limiter.started(weight, endpoint.maxPerSecond, performance.now());
+    const attempt = await client.post(request, endpoint.sandbox);
+    if (probe) attempt.view.probe = true;
+    limiter.finished(weight, attempt);
+
+    const record: AttemptRecord = {
+      id: delivery.id,
+      version: endpoint.version,
+      events: delivery.events.length,
+      request: requestView(request),
+      attempt: attempt.view,
+      ...outcomeOf(endpoint, delivery, attempt, settings.PUSHMESH_WEBHOOK_RETRY_SECONDS),
+    };
+    const { outcome } = attempt.view;
+    attempts.inc({ outcome });
+    if (record.status === 'given_up') givenUp.inc({ reason: 'attempts' });
+    for (const { type, requestId } of delivery.events)
+      if (type === 'notification.completed')
+        log.info({ requestId, endpointId, outcome }, 'completion reported');
+    return record;
+  };
+}
