@@ -62,7 +62,7 @@ test('an opt-out outlasts a permission that comes and goes', async () => {
 
 test("a new token keeps a user's device, or makes a new one if the SDK cannot speak for that user", async () => {
   const app = await createApp();
-  const { phone } = await registeredPhone(app);
+  const { phone, network } = await registeredPhone(app);
   await phone.sdk.login('ana', hashOf(app, 'ana'));
   const { id } = await phone.onServer();
   const second = newDevice();
@@ -74,8 +74,17 @@ test("a new token keeps a user's device, or makes a new one if the SDK cannot sp
   await app.put(`/players/${id}`, { external_user_id: 'bia' });
   const third = newDevice();
   await phone.sdk.setDevice(third);
-  expect(await phone.onServer()).toMatchObject({ external_user_id: null, ...third });
-  expect(phone.errors).toMatchObject([{ code: 'identity_unverified' }]);
+  expect(await phone.onServer()).toMatchObject({ id, external_user_id: 'bia', ...third });
+  expect(phone.errors).toEqual([]);
+
+  // A secret that is issued for a bound device does not speak for its user.
+  const reinstalled = install(app, network);
+  await reinstalled.sdk.setDevice(third);
+  await reinstalled.sdk.flush();
+  const fourth = newDevice();
+  await reinstalled.sdk.setDevice(fourth);
+  expect(await reinstalled.onServer()).toMatchObject({ external_user_id: null, ...fourth });
+  expect(reinstalled.errors).toMatchObject([{ code: 'identity_unverified' }]);
 });
 
 test('a refused change is reported once, and costs no other', async () => {

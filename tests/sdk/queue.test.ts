@@ -93,7 +93,7 @@ test('a full queue gives up its oldest report, never a logout', async () => {
   phone.backdate(({ queue }) => {
     expect(queue).toHaveLength(1002);
     expect(queue.slice(0, 3)).toMatchObject([
-      { kind: 'user' },
+      { kind: 'logout' },
       { tags: { level: 19 } },
       { body: { rcpt: '2' } },
     ]);

@@ -20,11 +20,14 @@ export interface BrowserOptions extends Omit<Options, 'storage' | 'lock'> {
 
 export interface BrowserPushMesh extends Pick<
   PushMesh,
-  'login' | 'logout' | 'setTags' | 'trigger' | 'flush' | 'status'
+  'login' | 'logout' | 'setTags' | 'setUserTags' | 'trigger' | 'flush' | 'status'
 > {
   /** False on plain http, and on iOS until the site is on the Home Screen. */
   supported: boolean;
-  /** Asks for permission, so call it from a click. Resolves to whether the browser is now subscribed. */
+  /**
+   * Asks for permission, so call it from a click. Resolves to whether the browser is now subscribed.
+   * After an erasure, only this registers the browser again.
+   */
   subscribe(this: void): Promise<boolean>;
   /** Stops pushes until the next `subscribe`. In-app messages go on. */
   unsubscribe(this: void): Promise<void>;
@@ -74,7 +77,8 @@ export function init(options: BrowserOptions): BrowserPushMesh {
 
   /** Catches up with a permission, a subscription or a VAPID key that changed since the last visit. */
   async function catchUp(): Promise<void> {
-    if (!supported || !(await core.status()).token) return;
+    const { token, erased } = await core.status();
+    if (!supported || !token || erased) return;
     const granted = Notification.permission === 'granted';
     await core.setPermission(granted);
     if (granted) await renewSubscription();
@@ -88,7 +92,7 @@ export function init(options: BrowserOptions): BrowserPushMesh {
     .catch(onError);
   addEventListener('online', () => void core.flush().catch(onError));
 
-  const { login, logout, setTags, trigger, flush, status } = core;
+  const { login, logout, setTags, setUserTags, trigger, flush, status } = core;
   return {
     supported,
     async subscribe() {
@@ -98,6 +102,9 @@ export function init(options: BrowserOptions): BrowserPushMesh {
       if (!granted) return false;
       if (!(await renewSubscription())) throw new Error(`pushmesh: ${url} cannot be reached now`);
       await core.setOptedOut(false);
+      // This flush may be what learns of an erasure, so it comes first.
+      await flush();
+      await core.registerAgain();
       await flush();
       return (await status()).subscribed;
     },
@@ -105,6 +112,7 @@ export function init(options: BrowserOptions): BrowserPushMesh {
     login,
     logout,
     setTags,
+    setUserTags,
     trigger,
     flush,
     status,

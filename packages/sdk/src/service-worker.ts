@@ -81,7 +81,8 @@ self.addEventListener('notificationclick', (event) => {
 
 self.addEventListener('pushsubscriptionchange', (event) => {
   event.waitUntil(
-    send(async ({ setPermission, setDevice, flush }, site) => {
+    send(async ({ setPermission, setDevice, flush, status }, site) => {
+      if ((await status()).erased) return true;
       const granted = Notification.permission === 'granted';
       await setPermission(granted);
       const device = granted && (await subscribedDevice(self.registration.pushManager, site));

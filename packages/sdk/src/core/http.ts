@@ -29,7 +29,7 @@ export async function callApi<Body>(
   try {
     const response = await fetch(`${url.replace(/\/+$/, '')}/api/v1${path}`, {
       method,
-      headers: body ? { 'Content-Type': 'application/json' } : headers,
+      headers: { ...headers, ...(body && { 'Content-Type': 'application/json' }) },
       body: body && JSON.stringify({ app_id: appId, ...body }),
       signal: abort.signal,
     });

@@ -1,5 +1,7 @@
+import { forgetPlayer } from './answers.ts';
 import { callApi } from './http.ts';
-import { enqueue, forgetPlayer } from './queue.ts';
+import { erase } from './person.ts';
+import { enqueue } from './queue.ts';
 import { keepQuiet, quietMs } from './sender.ts';
 import { newId, type State, type StateStore } from './state.ts';
 import type { InAppMessage, Options } from './types.ts';
@@ -39,22 +41,24 @@ export function createInApp(options: Options, store: StateStore, flush: () => Pr
   async function refresh(): Promise<void> {
     if (!(await flush())) return;
     const state = await store.update((current) => current);
-    const { playerId, bundle, revision } = state;
+    const { playerId, user, bundle, revision } = state;
     if (!playerId || quietMs(state) > 0 || (Date.now() < fresh.until && revision === fresh.revision)) return;
     const outcome = await callApi<State['bundle']>(options, {
       method: 'GET',
       path: `/inapp/pending?app_id=${options.appId}&player_id=${playerId}`,
       headers: bundle && { 'If-None-Match': bundle.etag },
     });
-    const isGone = outcome.kind === 'refused' && outcome.error.code === 'not_found';
+    const refusal = outcome.kind === 'refused' && outcome.error.code;
     fresh = { until: Date.now() + FRESH_MS, revision };
     await store.update((current) => {
       if (current.playerId !== playerId) return;
-      if (outcome.kind === 'done') current.bundle = outcome.body;
+      // The messages were chosen for whoever was logged in when they were asked for.
+      if (outcome.kind === 'done' && current.user?.id === user?.id) current.bundle = outcome.body;
       if (outcome.kind === 'later') keepQuiet(current, outcome.retryAfterMs);
-      if (isGone) forgetPlayer(current);
+      if (refusal === 'not_found') forgetPlayer(current);
+      if (refusal === 'erased') erase(current);
     });
-    if (isGone) await flush();
+    if (refusal === 'not_found') await flush();
   }
 
   async function show(trigger: string): Promise<boolean> {

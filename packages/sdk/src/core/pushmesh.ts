@@ -1,8 +1,9 @@
 import { createInApp } from './in-app.ts';
+import { logIn, logOut } from './person.ts';
 import { enqueue } from './queue.ts';
 import { createSender } from './sender.ts';
-import { openState, type State } from './state.ts';
-import type { Device, Options, Tags } from './types.ts';
+import { currentUser, openState, type State } from './state.ts';
+import { PushMeshError, type Device, type Options, type Tags } from './types.ts';
 
 /** A page load or a launch after this long away is a new session. */
 const SESSION_GAP_MS = 30 * 60_000;
@@ -16,7 +17,12 @@ export interface PushMesh {
   /** `hash` is hex HMAC-SHA256(identity_secret, userId), made by your backend. */
   login(this: void, userId: string, hash?: string): Promise<void>;
   logout(this: void): Promise<void>;
+  /** This device's own. They go at a logout, or a login as somebody else. */
   setTags(this: void, tags: Tags): Promise<void>;
+  /** Those of the user, which all their devices have. It rejects unless `login` came first. */
+  setUserTags(this: void, tags: Tags): Promise<void>;
+  /** After an erasure, nothing is sent until this is called. Call it when the person asks for pushes. */
+  registerAgain(this: void): Promise<void>;
   /** Whether the system lets the app show notifications. */
   setPermission(this: void, granted: boolean): Promise<void>;
   /** The person's own choice inside the app, whatever the system allows. */
@@ -39,6 +45,8 @@ export interface Status {
   token: string | null;
   userId: string | null;
   subscribed: boolean;
+  /** The device was erased with its user. Logins and tags are ignored until it registers again. */
+  erased: boolean;
   /** How many requests wait to be sent. */
   queued: number;
 }
@@ -67,12 +75,6 @@ export function createPushMesh(options: Options): PushMesh {
     flush().catch(onError);
   }
 
-  const setUser = (user: State['user']) =>
-    change((state) => {
-      state.user = user;
-      enqueue(state, { kind: 'user' });
-    });
-
   async function sendReceipt(evento: 'recebido' | 'clique', data: unknown): Promise<boolean> {
     const { pm_msg_id: notification_id, pm_rcpt: rcpt } = (data ?? {}) as Record<string, unknown>;
     if (typeof notification_id === 'string' && typeof rcpt === 'string') {
@@ -88,6 +90,8 @@ export function createPushMesh(options: Options): PushMesh {
     async start() {
       await store.update((state) => {
         const isNewSession = Math.abs(Date.now() - state.sessionAt) > SESSION_GAP_MS;
+        if (state.playerId && isNewSession) enqueue(state, { kind: 'session' });
+        // Registering also revives a token that a provider has called dead.
         if (state.device && (isNewSession || !state.playerId)) enqueue(state, { kind: 'register' });
         state.sessionAt = Date.now();
       });
@@ -101,9 +105,21 @@ export function createPushMesh(options: Options): PushMesh {
         state.device = device;
         enqueue(state, { kind: 'register' });
       }),
-    login: (id, hash) => setUser({ id, hash }),
-    logout: () => setUser(null),
+    login: (id, hash) => change((state) => (id ? logIn(state, { id, hash }) : logOut(state))),
+    logout: () => change(logOut),
     setTags: (tags) => change((state) => enqueue(state, { kind: 'tags', tags })),
+    setUserTags: (tags) =>
+      change((state) => {
+        const user = currentUser(state);
+        if (user) enqueue(state, { kind: 'userTags', user, tags });
+        else if (!state.erased) throw new PushMeshError('no_user', 'pushmesh: call login before setUserTags');
+      }),
+    registerAgain: () =>
+      change((state) => {
+        if (!state.erased) return;
+        state.erased = false;
+        if (state.device) enqueue(state, { kind: 'register' });
+      }),
     setPermission: (granted) =>
       change((state) => {
         if (state.permitted !== granted) enqueue(state, { kind: 'permission' });
@@ -119,12 +135,13 @@ export function createPushMesh(options: Options): PushMesh {
     trigger,
     flush,
     status: () =>
-      store.update(({ playerId, device, user, permitted, optedOut, queue }) => ({
-        playerId: playerId ?? null,
-        token: device?.identifier ?? null,
-        userId: user?.id ?? null,
-        subscribed: Boolean(playerId) && permitted !== false && !optedOut,
-        queued: queue.length,
+      store.update((state) => ({
+        playerId: state.playerId ?? null,
+        token: state.device?.identifier ?? null,
+        userId: currentUser(state)?.id ?? null,
+        subscribed: Boolean(state.playerId) && state.permitted !== false && !state.optedOut,
+        erased: Boolean(state.erased),
+        queued: state.queue.length,
       })),
     stop,
   };

@@ -1,5 +1,7 @@
+import { accept, refuse, type Registered } from './answers.ts';
 import { callApi } from './http.ts';
-import { accept, nextTask, refuse, requestOf } from './queue.ts';
+import { isRegistration, nextTask } from './queue.ts';
+import { requestOf } from './requests.ts';
 import type { State, StateStore } from './state.ts';
 import type { Options } from './types.ts';
 
@@ -29,22 +31,29 @@ export function createSender(options: Options, store: StateStore, onError: (erro
   let waiting: Promise<boolean> | undefined;
 
   async function drain(): Promise<boolean> {
+    let justChecked = false;
     while (!stopped) {
       const next = await store.update((state) => {
-        const task = nextTask(state);
-        return task && (quietMs(state) > 0 ? 'quiet' : { task, request: requestOf(state, task) });
+        const task = nextTask(state, justChecked);
+        if (!task) return undefined;
+        if (quietMs(state) > 0) return 'quiet';
+        return { task, request: requestOf(state, task), installation: state.installation };
       });
       if (!next) return true;
       if (next === 'quiet') return false;
 
-      const outcome = await callApi<{ id?: string }>(options, next.request);
-      if (outcome.kind === 'done') await store.update((state) => accept(state, next.task, outcome.body));
-      else if (outcome.kind === 'refused') {
-        if (await store.update((state) => refuse(state, next.task, outcome.error))) onError(outcome.error);
-      } else {
-        if (outcome.kind === 'later') await store.update((state) => keepQuiet(state, outcome.retryAfterMs));
-        return false;
-      }
+      const { task, request, installation } = next;
+      const outcome = await callApi<Registered>(options, request);
+      const error = await store.update((state) => {
+        // An erasure that came meanwhile began a new installation, in which this answer has no place.
+        if (state.installation !== installation) return undefined;
+        if (outcome.kind === 'done') accept(state, task, outcome.body);
+        if (outcome.kind === 'later') keepQuiet(state, outcome.retryAfterMs);
+        return outcome.kind === 'refused' && refuse(state, task, outcome.error) ? outcome.error : undefined;
+      });
+      if (error) onError(error);
+      if (outcome.kind === 'later' || outcome.kind === 'unchanged') return false;
+      justChecked = task.kind === 'check' || (outcome.kind === 'done' && !isRegistration(task));
     }
     return false;
   }

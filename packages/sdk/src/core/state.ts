@@ -1,24 +1,43 @@
 import type { Device, InAppMessage, Lock, Options, Tags } from './types.ts';
 
+export interface Login {
+  id: string;
+  hash?: string;
+  /** The api did not believe it, so the device has no user. The tags are still this person's. */
+  refused?: boolean;
+}
+
 /** Something that the api has yet to hear. One with no data of its own is sent with the state of that moment. */
 export type Task =
-  | { kind: 'user' | 'token' | 'register' | 'permission' }
+  | { kind: 'user' | 'token' | 'session' | 'register' | 'permission' }
+  /** Learns whether this device has been deleted or erased. */
+  | { kind: 'check'; playerId: string }
+  /** Registers the token that the api knows, even if the device has a newer one by now, to get a secret. */
+  | { kind: 'secret'; device: Device }
+  /** No later login replaces it, since it is what drops the last person's tags. */
+  | { kind: 'logout'; tagKeys: string[] }
   | { kind: 'tags'; tags: Tags }
+  | { kind: 'userTags'; user: Login; tags: Tags }
   | { kind: 'report'; path: '/receipts' | '/inapp/events'; body: object; playerId: string | undefined };
 
-export type Queued = Task & { id: string };
+export type Queued = Task & { id: string; repairs?: number };
 
 export interface State {
+  /** Missing in a state from before there were device secrets. */
+  version?: 2;
   /** With `revision`, it lets the api ignore a request that a later one has overtaken. */
   installation: string;
   revision: number;
   playerId?: string;
+  secret?: string;
+  /** Nothing is queued or sent until the app calls `registerAgain`. */
+  erased?: boolean;
   device?: Device;
   /** Null after a logout. Until the app says either, a login made by its backend is left alone. */
-  user?: { id: string; hash?: string } | null;
+  user?: Login | null;
   permitted?: boolean;
   optedOut?: boolean;
-  /** Those that the api has taken, kept for when it no longer knows the device. */
+  /** The device's tags that the api has taken since the last logout, kept for when it no longer knows the device. */
   tags: Tags;
   sessionAt: number;
   queue: Queued[];
@@ -31,6 +50,33 @@ export interface State {
 
 /** React Native has no `crypto`, and these ids guard nothing. */
 export const newId = () => Date.now().toString(36) + Math.random().toString(36).slice(2);
+
+export const currentUser = ({ user }: State) => (user && !user.refused ? user : undefined);
+
+export const newState = (): State => ({
+  version: 2,
+  installation: newId(),
+  revision: 0,
+  tags: {},
+  sessionAt: 0,
+  queue: [],
+  quietUntil: 0,
+  shown: [],
+});
+
+function upgrade(state: State): State {
+  if (state.version) return state;
+  const { playerId, device, queue } = state;
+  const userTask = queue.find(({ kind }) => kind === 'user');
+  if (userTask && !state.user) {
+    Object.assign(userTask, { kind: 'logout', tagKeys: [] });
+    state.tags = {};
+  }
+  // While a new token waits, the one that the api knows is lost. The registration that waits too gets the secret.
+  if (playerId && device && !queue.some(({ kind }) => kind === 'token'))
+    queue.push({ kind: 'secret', device, id: newId() });
+  return { ...state, version: 2 };
+}
 
 const turns = new Map<string, Promise<unknown>>();
 
@@ -51,17 +97,7 @@ export function openState({ appId, storage, lock = lockInProcess }: Options) {
     update: <Result>(change: (state: State) => Result) =>
       lock(key, async () => {
         const before = await storage.getItem(key);
-        const state: State = before
-          ? JSON.parse(before)
-          : {
-              installation: newId(),
-              revision: 0,
-              tags: {},
-              sessionAt: 0,
-              queue: [],
-              quietUntil: 0,
-              shown: [],
-            };
+        const state = before ? upgrade(JSON.parse(before)) : newState();
         const result = change(state);
         const after = JSON.stringify(state);
         if (after !== before) await storage.setItem(key, after);

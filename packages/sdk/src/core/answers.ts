@@ -1,0 +1,105 @@
+import { erase } from './person.ts';
+import { dropTasks, enqueue, enqueueFirst, isRegistration, queued, withoutKeys } from './queue.ts';
+import { currentUser, type Queued, type State } from './state.ts';
+import type { PushMeshError, Tags } from './types.ts';
+
+// What the api's answer to a task does to the state.
+
+/** How often the device registers again for the sake of one task. Past that the refusal is final. */
+const MAX_REPAIRS = 2;
+
+export interface Registered {
+  id?: string;
+  device_secret?: string;
+}
+
+/** The task as it is queued now. A later call may have trimmed or replaced it while its request was under way. */
+const stillQueued = (state: State, task: Queued) => state.queue.find(({ id }) => id === task.id);
+
+function remove(state: State, task: Queued): void {
+  state.queue = state.queue.filter(({ id }) => id !== task.id);
+}
+
+export function forgetPlayer(state: State): void {
+  state.playerId = state.bundle = undefined;
+  dropTasks(state, 'secret', 'session');
+  enqueue(state, { kind: 'register' });
+}
+
+function rememberTags(state: State, changes: Tags): void {
+  const deleted = Object.keys(changes).filter((key) => changes[key] === null || changes[key] === '');
+  state.tags = withoutKeys({ ...state.tags, ...changes }, deleted);
+}
+
+/** The device is new to the api, which must be told everything. */
+function adoptPlayer(state: State, playerId: string | undefined): void {
+  // The device may have been erased in the moment between its check and its registration.
+  if (state.playerId) enqueue(state, { kind: 'check', playerId: state.playerId });
+  state.playerId = playerId;
+  state.sessionAt = Date.now();
+  if (Object.keys(state.tags).length > 0) enqueueFirst(state, { kind: 'tags', tags: state.tags });
+  if (state.user !== undefined && !queued(state, 'user') && !queued(state, 'logout'))
+    enqueueFirst(state, { kind: 'user' });
+  if ((state.permitted ?? state.optedOut) !== undefined) enqueue(state, { kind: 'permission' });
+}
+
+function acceptRegistration(state: State, { id, device_secret = state.secret }: Registered): void {
+  const isNewSecret = device_secret !== state.secret;
+  state.secret = device_secret;
+  if (id !== state.playerId) return adoptPlayer(state, id);
+  // A new secret speaks for the user only after a login. Unlike a `user` task, a refusal of this one logs nobody out.
+  const user = currentUser(state);
+  const loginWaits = queued(state, 'user') ?? queued(state, 'userTags');
+  if (isNewSecret && user && !loginWaits) enqueue(state, { kind: 'userTags', user, tags: {} });
+}
+
+export function accept(state: State, task: Queued, answer: Registered): void {
+  const isWanted = stillQueued(state, task) && !queued(state, 'logout');
+  remove(state, task);
+  if (task.kind === 'tags' && isWanted) rememberTags(state, task.tags);
+  if (task.kind === 'userTags') state.tags = withoutKeys(state.tags, Object.keys(task.tags));
+  if (isRegistration(task)) acceptRegistration(state, answer);
+}
+
+/** Registers again if that can cure the refusal, and says whether it does. */
+function repair(state: State, task: Queued, code: string): boolean {
+  if (isRegistration(task) || (code !== 'not_found' && code !== 'device_secret_required')) return false;
+  if (task.kind === 'report' || task.kind === 'check') {
+    // These hold only for the device that is gone. Other tasks wait for the new one.
+    remove(state, task);
+    if ((task.playerId ?? state.playerId) === state.playerId) forgetPlayer(state);
+    return true;
+  }
+  const repairs = (task.repairs ?? 0) + 1;
+  if (repairs > MAX_REPAIRS) return false;
+  const waiting = stillQueued(state, task);
+  if (waiting) waiting.repairs = repairs;
+  if (code === 'not_found') forgetPlayer(state);
+  else {
+    state.secret = undefined;
+    enqueue(state, { kind: 'register' });
+  }
+  return true;
+}
+
+/** Returns whether the app should hear of the refusal. */
+export function refuse(state: State, task: Queued, { code }: PushMeshError): boolean {
+  if (code === 'erased') {
+    erase(state);
+    return false;
+  }
+  if (repair(state, task, code)) return false;
+
+  const waiting = stillQueued(state, task);
+  if (waiting?.kind === 'logout' && waiting.tagKeys.length > 0) {
+    // A malformed key must not cost the logout.
+    waiting.tagKeys = [];
+    return false;
+  }
+  // Whoever was logged in before must not stay so because the next login failed. The task stays, as a logout.
+  if (waiting?.kind === 'user' && state.user && !state.user.refused) state.user.refused = true;
+  else remove(state, task);
+  // The backend bound a user for whom this device has no hash, so the new token becomes a new device.
+  if (task.kind === 'token' && code === 'identity_unverified') forgetPlayer(state);
+  return true;
+}

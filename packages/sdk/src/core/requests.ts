@@ -1,0 +1,59 @@
+import type { ApiRequest } from './http.ts';
+import { queued } from './queue.ts';
+import { currentUser, type State, type Task } from './state.ts';
+
+const SDK_VERSION = 'pushmesh-js/0.1.0';
+const OPTED_OUT = -2;
+
+/** The request that carries out a task. It advances `state.revision`. */
+export function requestOf(state: State, task: Task): ApiRequest {
+  if (task.kind === 'report') {
+    const body = { ...task.body, player_id: task.playerId ?? state.playerId };
+    return { method: 'POST', path: task.path, body };
+  }
+  // It follows the clock, so that it still rises after the storage is restored from a backup.
+  state.revision = Math.max(state.revision + 1, Date.now());
+  const request = (method: ApiRequest['method'], path: string, fields: object = {}): ApiRequest => ({
+    method,
+    path,
+    headers: state.secret ? { 'X-Pm-Device-Secret': state.secret } : undefined,
+    body: { sdk_revision: `${state.installation}.${state.revision}`, sdk_versao: SDK_VERSION, ...fields },
+  });
+  const user = currentUser(state);
+  const update = (fields: object) =>
+    request('PUT', `/players/${state.playerId}`, { external_user_id_auth_hash: user?.hash, ...fields });
+  const types = state.optedOut ? OPTED_OUT : state.permitted === false ? 0 : 1;
+
+  switch (task.kind) {
+    case 'check':
+      return request('PUT', `/players/${task.playerId}`);
+    case 'session':
+      return request('POST', `/players/${state.playerId}/on_session`);
+    case 'secret':
+    case 'register':
+      return request('POST', '/players', {
+        ...(task.kind === 'secret' ? task.device : state.device),
+        // A mere launch must not end an opt-out that the backend made.
+        notification_types: types > 0 ? undefined : types,
+      });
+    case 'token':
+      // The api may answer that this must become a new device. A logout that waits is meant for the old one.
+      return update({ ...state.device, external_user_id: queued(state, 'logout') && null });
+    case 'permission':
+      return update({ notification_types: types });
+    case 'logout':
+      return update({
+        external_user_id: null,
+        tags: Object.fromEntries(task.tagKeys.map((key) => [key, null])),
+      });
+    case 'user':
+      return update({ external_user_id: user?.id ?? null });
+    case 'tags':
+      return update({ tags: task.tags });
+    case 'userTags': {
+      // With the login in the same request, the tags can reach nobody else, and the secret speaks for this user.
+      const { id, hash } = user?.id === task.user.id ? user : task.user;
+      return update({ external_user_id: id, external_user_id_auth_hash: hash, user_tags: task.tags });
+    }
+  }
+}
