@@ -67,6 +67,7 @@ ANALYZE users;
 ALTER TABLE devices
   -- `external_user_id`, and the user's part of `tags`, are copies of what this user has.
   ADD user_id uuid,
+  ADD joined_user_at timestamptz(3),
   ADD left_user_at timestamptz(3),
   -- [{digest, speaksForUser}], oldest first: the device secrets that have been issued.
   ADD secrets jsonb,
@@ -87,6 +88,8 @@ RETURN (SELECT id FROM users WHERE external_id = name AND app_id = app);
 -- fires no trigger. `source` does not say what was changed on an imported device, so all of it counts as changed.
 ALTER TABLE devices
   ALTER user_id TYPE uuid USING pg_temp.user_id_of(app_id, external_user_id),
+  -- A login's time was not recorded. It was no later than the device's last change.
+  ALTER joined_user_at TYPE timestamptz(3) USING CASE WHEN external_user_id IS NOT NULL THEN updated_at END,
   ALTER left_user_at TYPE timestamptz(3) USING logged_out_at,
   ALTER imported_at TYPE timestamptz(3) USING CASE WHEN source <> 'api' THEN last_active_at END,
   ALTER changed_fields TYPE jsonb USING CASE WHEN source = 'both' THEN '[

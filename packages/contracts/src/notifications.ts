@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ofUser } from './aliases.ts';
 import type { Content } from './content.ts';
 import { idParams, pageFields, pageQuery, time, uuid } from './fields.ts';
 import { filterEntries } from './filters.ts';
@@ -133,6 +134,7 @@ const deliveryView = z.object({
   next_attempt_at: z.string().nullable(),
   received_at: z.string().nullable(),
   clicked_at: z.string().nullable(),
+  predates_user: z.boolean().describe('The send started before the device joined the user that it has now.'),
 });
 export type DeliveryView = z.infer<typeof deliveryView>;
 
@@ -145,19 +147,38 @@ export const getDelivery = defineRoute({
   response: deliveryView,
 });
 
+const recentPush = z.object({
+  name: z.string().nullable(),
+  text: z.string().nullable(),
+  queued_at: z.number(),
+  send_after: z.number(),
+});
+export type RecentPush = z.infer<typeof recentPush>;
+
+export const RECENT_PUSHES = 50;
+
 export const listDeliveries = defineRoute({
   method: 'get',
   path: '/players/:id/notifications',
-  summary: "A device's last 50 pushes, newest first",
+  summary: `A device's last ${RECENT_PUSHES} pushes, newest first`,
   access: appKey('notifications:read'),
   params: idParams,
-  response: z.object({
-    notifications: z.array(
-      deliveryView.extend({
-        name: z.string().nullable(),
-        text: z.string().nullable(),
-        queued_at: z.number(),
-      }),
-    ),
-  }),
+  response: z.object({ notifications: z.array(deliveryView.extend(recentPush.shape)) }),
+});
+
+export const SEARCHED_USER_DEVICES = 10;
+
+const userPush = recentPush.extend({
+  notification_id: z.string(),
+  deliveries: z.array(deliveryView.extend({ device_type: z.number(), device_model: z.string().nullable() })),
+});
+export type UserPush = z.infer<typeof userPush>;
+
+export const listUserDeliveries = defineRoute({
+  ...ofUser,
+  method: 'get',
+  path: `${ofUser.path}/notifications`,
+  summary: `A user's last ${RECENT_PUSHES} pushes on their ${SEARCHED_USER_DEVICES} most recently active devices, newest first`,
+  access: appKey('notifications:read'),
+  response: z.object({ notifications: z.array(userPush) }),
 });

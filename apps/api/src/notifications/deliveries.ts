@@ -5,6 +5,7 @@ import {
   getDelivery,
   listDeliveries,
   pickLanguage,
+  RECENT_PUSHES,
   unixSeconds,
   type DeliveryView,
 } from '@pushmesh/contracts';
@@ -18,8 +19,7 @@ import type { Context } from '../context.ts';
 import { notFound } from '../http/errors.ts';
 import type { Router } from '../http/router.ts';
 import { requireNotification } from './read.ts';
-
-const RECENT_PUSHES = 50;
+import { addUserDeliveriesRoute, predatesUser } from './user-deliveries.ts';
 
 const FINAL = new Set<DeliveryOutcome['status']>(['successful', 'failed', 'errored', 'skipped']);
 const TRIED = new Set<DeliveryOutcome['status']>(['successful', 'failed', 'errored', 'retry']);
@@ -74,6 +74,7 @@ function deliveryView(
     next_attempt_at: waiting?.at.toISOString() ?? null,
     received_at: receiptAt('delivery.received'),
     clicked_at: receiptAt('delivery.clicked'),
+    predates_user: predatesUser(notification, device),
   };
 }
 
@@ -109,8 +110,7 @@ export function addDeliveryRoutes(router: Router, { db, settings }: Context): vo
     );
   });
 
-  router(listDeliveries, async ({ app, params }) => {
-    const device = await requireDevice(app, params.id);
+  async function readRecent(device: Device) {
     const ids = await findRecentNotificationIds(db, device, RECENT_PUSHES);
     const [notifications, history] = await Promise.all([
       findNotificationsById(db, ids),
@@ -122,7 +122,11 @@ export function addDeliveryRoutes(router: Router, { db, settings }: Context): vo
         name: notification.name,
         text: pickLanguage(notification.content.contents, device.language) ?? null,
         queued_at: unixSeconds(notification.createdAt),
+        send_after: unixSeconds(notification.sendAfter),
       })),
     };
-  });
+  }
+
+  router(listDeliveries, async ({ app, params }) => readRecent(await requireDevice(app, params.id)));
+  addUserDeliveriesRoute(router, db, readRecent);
 }

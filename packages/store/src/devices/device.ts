@@ -60,6 +60,7 @@ export const deviceColumns = {
   sdkRevision: 'text',
   testType: 'integer',
   userId: 'uuid',
+  joinedUserAt: 'timestamptz',
   leftUserAt: 'timestamptz',
   secrets: 'jsonb',
   requiresSecret: 'boolean',

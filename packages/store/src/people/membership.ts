@@ -10,7 +10,7 @@ import { checkTagLimits, noteChangedTags, patchTags, replaceTags, type TagPatch 
 /** Nothing of the user stays for the device's next owner. */
 export function leaveUser(device: DeviceDraft, now: Date): void {
   if (!device.userId) return;
-  device.userId = device.externalUserId = null;
+  device.userId = device.externalUserId = device.joinedUserAt = null;
   device.leftUserAt = now;
   device.tags = {};
   device.changedTags = device.importedTags = null;
@@ -21,6 +21,7 @@ export function joinUser(device: DeviceDraft, user: User, now: Date): void {
   if (device.userId === user.id) return;
   leaveUser(device, now);
   device.userId = user.id;
+  device.joinedUserAt = now;
   device.externalUserId = user.externalId;
   copyTags(device, user.tags);
   device.language ??= user.properties?.language;
