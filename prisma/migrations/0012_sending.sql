@@ -65,14 +65,68 @@ FROM (
 
 DROP FUNCTION pg_temp.with_segment_refs, pg_temp.segment_refs;
 
--- A send's options become one value, under the names that the API has for them.
--- ALTER TYPE rewrites the table once and fires no trigger, as an UPDATE would.
+-- Users are found through `users` and `devices.user_id`.
+DROP INDEX devices_external_user_id_app_id_idx;
+
+-- A push that waits is checked again only on a device that has left its user, and the release did not record a
+-- login as somebody else. This fires the trigger `count_updated` on devices, which finds no difference.
+WITH to_users AS MATERIALIZED (
+  SELECT id, audience -> 'ids' AS ids FROM notifications WHERE audience ->> 'kind' = 'users'
+), waiting AS (
+  SELECT notification_id, unnest(device_seqs) AS seq FROM chunks
+  WHERE state <> 'finished' AND notification_id IN (SELECT id FROM to_users)
+), named AS MATERIALIZED (
+  SELECT id AS notification_id, json_array_elements_text(ids) AS external_user_id FROM to_users
+)
+UPDATE devices SET left_user_at = now()
+FROM waiting
+WHERE devices.seq = waiting.seq AND NOT EXISTS (
+  SELECT FROM named
+  WHERE named.notification_id = waiting.notification_id AND named.external_user_id = devices.external_user_id
+);
+
+-- A send's options become one value, under the names that the API has for them, and its user ids become aliases.
+-- Unlike an UPDATE, ALTER TYPE leaves no dead rows and fires no trigger.
 ALTER TABLE notifications RENAME ttl_seconds TO options;
-ALTER TABLE notifications ALTER options TYPE jsonb USING jsonb_strip_nulls(jsonb_build_object(
-  'ttl', options,
-  'delayed_option', CASE WHEN local_time_seconds IS NOT NULL THEN 'timezone' END,
-  'delivery_time_of_day', time '00:00' + local_time_seconds * interval '1 s',
-  'throttle_rate_per_minute', throttle_per_minute,
-  'enable_frequency_cap', capped
-));
+ALTER TABLE notifications
+  ALTER options TYPE jsonb USING jsonb_strip_nulls(jsonb_build_object(
+    'ttl', options,
+    'delayed_option', CASE WHEN local_time_seconds IS NOT NULL THEN 'timezone' END,
+    'delivery_time_of_day', time '00:00' + local_time_seconds * interval '1 s',
+    'throttle_rate_per_minute', throttle_per_minute,
+    'enable_frequency_cap', capped
+  )),
+  ALTER audience TYPE json USING CASE
+    WHEN audience ->> 'kind' = 'users' THEN (
+      audience::jsonb - 'ids'
+      || jsonb_build_object('aliases', jsonb_build_object('external_id', audience -> 'ids'))
+    )::json
+    ELSE audience
+  END;
 ALTER TABLE notifications DROP local_time_seconds, DROP throttle_per_minute, DROP capped;
+
+-- The pushes that count towards a frequency cap, as [{notification, device, at}]: an id, the `seq` of the device
+-- that it went to, and Unix seconds. Each push rewrites its row, so the pages keep room for that.
+CREATE TABLE user_frequency_counts (
+  user_id uuid PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+  pushes jsonb NOT NULL
+) WITH (fillfactor = 70);
+
+-- The same for a device that has no user.
+CREATE TABLE device_frequency_counts (
+  device_seq bigint PRIMARY KEY REFERENCES devices ON DELETE CASCADE,
+  pushes jsonb NOT NULL
+) WITH (fillfactor = 70);
+
+CREATE TEMP VIEW counted_pushes AS
+SELECT user_id, seq, jsonb_build_object('notification', key, 'device', seq, 'at', value) AS push
+FROM frequency_counts JOIN devices ON seq = device_seq, jsonb_each(pushes);
+
+INSERT INTO user_frequency_counts (user_id, pushes)
+SELECT user_id, jsonb_agg(push) FROM counted_pushes WHERE user_id IS NOT NULL GROUP BY user_id;
+
+INSERT INTO device_frequency_counts (device_seq, pushes)
+SELECT seq, jsonb_agg(push) FROM counted_pushes WHERE user_id IS NULL GROUP BY seq;
+
+DROP VIEW counted_pushes;
+DROP TABLE frequency_counts;

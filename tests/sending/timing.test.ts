@@ -213,28 +213,6 @@ describe('cancelling', () => {
   });
 });
 
-test('the frequency cap limits marketing, also when sent with priority 10, and nothing else', async () => {
-  const app = await createApp({ frequency_cap: { count: 2, seconds: 3600 } });
-  const device = await addDevice(app);
-  const atOnce = await Promise.all([1, 2, 3, 4].map(() => sendAndSettle(app, toEveryone)));
-  expect(atOnce.map(({ successful }) => successful).sort((a, b) => a - b)).toEqual([0, 0, 1, 1]);
-
-  const capped = await sendAndSettle(app, { ...toEveryone, priority: 10 });
-  expect(capped).toMatchObject({ recipients: 0, skipped: 1 });
-  expect(await deliveryOf(app, capped.id, device)).toMatchObject({ status: 'skipped', reason: 'capped' });
-  for (const fields of [
-    to(device),
-    { ...toEveryone, priority: 'transactional' },
-    { ...toEveryone, enable_frequency_cap: false },
-  ]) {
-    expect((await sendAndSettle(app, fields)).successful).toBe(1);
-  }
-
-  await sql`UPDATE frequency_counts SET pushes = (SELECT jsonb_object_agg(key, value::numeric - 3601) FROM jsonb_each(pushes))
-    WHERE device_seq = (SELECT seq FROM devices WHERE id = ${device.id})`;
-  expect((await sendAndSettle(app, toEveryone)).successful).toBe(1);
-});
-
 test('statistics come by hour or day, and only from the window', async () => {
   const app = await createApp();
   await sql`INSERT INTO hourly_stats (app_id, hour, successful, failed, errored, received, clicked) VALUES

@@ -4,7 +4,7 @@ import { connectDatabase } from '@pushmesh/store/db';
 import { findDevices } from '@pushmesh/store/devices';
 import { findNotifications } from '@pushmesh/store/notifications';
 import { findCampaigns } from '@pushmesh/store/operators';
-import { eraseUser } from '@pushmesh/store/users';
+import { eraseUser, externalAlias } from '@pushmesh/store/users';
 import {
   countPendingEvents,
   enableEndpoint,
@@ -65,7 +65,9 @@ test('an erasure reads only the stored answers that name the user', async () => 
   await sql`
     INSERT INTO idempotency_keys SELECT ${app}, n, '', '{}', format('{"errors":{"invalid_external_user_ids":["user-%s"]}}', n)
     FROM generate_series(1, 5000) n`;
-  expect(await rowsRead('idempotency_keys', (db) => eraseUser(db, app, 'user-7'))).toBeLessThan(10);
+  expect(
+    await rowsRead('idempotency_keys', (db) => eraseUser(db, app, externalAlias('user-7'))),
+  ).toBeLessThan(10);
   expect(await sql`SELECT key_hash FROM idempotency_keys WHERE body NOT LIKE '%user-%'`).toEqual([
     { key_hash: '7' },
   ]);
@@ -76,9 +78,11 @@ test('an erasure finds a scheduled user whatever characters the id holds, also i
   const users = ['first', 'a"b\\c/d', '50%_', 'tab\t\n\u0001\u007f\u2028', 'é😀'];
   await sql`
     INSERT INTO notifications (id, app_id, request_id, send_after, plan_cursor, options, estimate, lane, content, target, audience)
-    VALUES (old_id(1), ${app}, ${app}, '2999-01-01', 0, '{"ttl":0}', 0, 'transactional', '{}', '{}', ${{ kind: 'users', ids: [...users, 'kept'] }})`;
-  for (const user of users) expect(await eraseUser(db, app, user)).toBe(true);
-  expect(await sql`SELECT audience -> 'ids' AS ids FROM notifications`).toEqual([{ ids: ['kept'] }]);
+    VALUES (old_id(1), ${app}, ${app}, '2999-01-01', 0, '{"ttl":0}', 0, 'transactional', '{}', '{}', ${{ kind: 'users', aliases: { external_id: [...users, 'kept'] } }})`;
+  for (const user of users) expect(await eraseUser(db, app, externalAlias(user))).toBe(true);
+  expect(await sql`SELECT audience #> '{aliases,external_id}' AS ids FROM notifications`).toEqual([
+    { ids: ['kept'] },
+  ]);
 });
 
 test('a total that is not kept looks 10,000 rows past the offset, and is exact near the end', async () => {

@@ -7,7 +7,11 @@ const NOW = 1_000_000;
 function tallyOf(...results) {
   const deliveries = results.map((result, seq) => ({ seq, member: { deviceType: seq % 2 }, result }));
   const chunk = { id: 'chunk', attempt: 3, notification: { options: { ttl: 60 } }, deliveries };
-  return tallyBatch({ connection: { health: newHealth() }, credential: {}, chunks: [chunk] }, NOW, 0);
+  return tallyBatch(
+    { app: {}, connection: { health: newHealth() }, credential: {}, chunks: [chunk] },
+    NOW,
+    0,
+  );
 }
 
 test('a wait until a time uses up no attempt, and is no sign of a failing credential', () => {

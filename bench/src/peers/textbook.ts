@@ -8,6 +8,8 @@ import { settings } from './peer.ts';
 const SCHEMA = `
   CREATE SCHEMA IF NOT EXISTS textbook;
   CREATE TABLE IF NOT EXISTS textbook.devices (LIKE public.devices INCLUDING ALL);
+  CREATE INDEX IF NOT EXISTS devices_by_user ON textbook.devices (external_user_id, app_id)
+    WHERE external_user_id IS NOT NULL;
   CREATE TABLE IF NOT EXISTS textbook.notifications (
     id uuid PRIMARY KEY, app_id uuid NOT NULL, user_id text, alert jsonb NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(), completed_at timestamptz);

@@ -15,6 +15,7 @@ const explanations: Record<string, string> = {
 };
 
 const waits: Record<string, string> = {
+  cap_pending: 'It waits to see whether another push, which is on its way, uses up the frequency cap.',
   local_time: "It waits for the delivery time on the device's clock.",
 };
 

@@ -1,15 +1,32 @@
 import { z } from 'zod';
+import { aliasLabel, ONESIGNAL_ID } from './aliases.ts';
 import { contentFields, withoutBlanks } from './content.ts';
-import { externalUserId, text, time, uuid, warnings } from './fields.ts';
+import { externalUserId, refusingProto, text, time, uuid, warnings } from './fields.ts';
 import { filters, type Rule } from './filters.ts';
 import type { DeviceType } from './platforms.ts';
 import { appKey, defineRoute, errorBody } from './route.ts';
 import { sendOptionFields } from './send-options.ts';
 
 const MAX_IDS = 20_000;
+const MAX_LABELS = 100;
 
 const playerIds = z.array(uuid).max(MAX_IDS);
 const userIds = z.array(externalUserId).max(MAX_IDS);
+
+/** Lists of ids by alias label. */
+export type AliasLists = Record<string, string[]>;
+
+const aliasLists = refusingProto(
+  z.record(aliasLabel, userIds, 'must be an object such as {"external_id": ["ana"]}'),
+)
+  .refine((lists) => Object.keys(lists).length <= MAX_LABELS, `has more than ${MAX_LABELS} labels`)
+  .refine((lists) => Object.values(lists).flat().length <= MAX_IDS, `has more than ${MAX_IDS} ids in all`)
+  // A UUID is stored in lower case, and erasure must find it by that spelling.
+  .transform((lists): AliasLists => {
+    const ids = lists[ONESIGNAL_ID];
+    return ids ? { ...lists, [ONESIGNAL_ID]: ids.map((id) => id.toLowerCase()) } : lists;
+  });
+
 const segmentNames = z.array(text(256)).max(100);
 const pushChannel = z.literal('push', 'only "push" is supported; there is no email or SMS channel');
 
@@ -18,7 +35,7 @@ export const decidingFields = {
   include_player_ids: playerIds,
   include_subscription_ids: playerIds,
   include_external_user_ids: userIds,
-  include_aliases: z.strictObject({ external_id: userIds }, 'only the alias "external_id" is supported'),
+  include_aliases: aliasLists,
   included_segments: segmentNames,
   excluded_segments: segmentNames,
   filters,
@@ -52,7 +69,9 @@ export type SendFields = z.output<typeof sendFields>;
 
 /** Who a notification is for, with its segments turned into rules. */
 export type Audience = { exclude?: Rule; onlyIf?: Rule; deviceTypes?: DeviceType[] } & (
-  { kind: 'devices'; ids: string[] } | { kind: 'users'; ids: string[] } | { kind: 'rule'; include: Rule }
+  | { kind: 'devices'; ids: string[] }
+  | { kind: 'users'; aliases: AliasLists }
+  | { kind: 'rule'; include: Rule }
 );
 
 const sendAnswer = z.object({
@@ -66,6 +85,7 @@ const sendAnswer = z.object({
       z.object({
         invalid_player_ids: z.array(z.string()).optional(),
         invalid_external_user_ids: z.array(z.string()).optional(),
+        invalid_aliases: z.record(z.string(), z.array(z.string())).optional(),
       }),
     ])
     .optional(),

@@ -44,7 +44,15 @@ const localTime: EligibilityRule = ({ now, sendAfter, options: { delivery_time_o
   };
 };
 
-const frequencyCap: EligibilityRule = () => (device) => (device.cap ? skip('capped') : undefined);
+/** About as long as it takes to send a chunk and record its answers. */
+const CAP_RECHECK_MS = 1000;
+
+const frequencyCap: EligibilityRule =
+  ({ now }) =>
+  (device) => {
+    if (device.cap !== 'pending') return device.cap ? skip('capped') : undefined;
+    return { action: 'wait', reason: 'cap_pending', until: new Date(now.getTime() + CAP_RECHECK_MS) };
+  };
 
 /** The first rule that objects decides. The cap comes last, since only a push that would leave may use it up. */
 const rules = [cancellation, audience, subscription, sameUser, localTime, frequencyCap];

@@ -29,8 +29,9 @@ export async function groupNamedDevices(
   devices: NamedDevice[],
   wanted: FactsWanted,
 ): Promise<DeviceGroup[]> {
-  const seqsOf = (some: NamedDevice[]) => some.map(({ seq }) => seq);
-  if (isNarrowed(wanted.audience)) return groupDevices(db, seqsOf(devices), wanted);
+  // A user who is named under two labels gets one push.
+  const seqsOf = (some: NamedDevice[]) => [...new Set(some.map(({ seq }) => seq))];
+  if (wanted.cap || isNarrowed(wanted.audience)) return groupDevices(db, seqsOf(devices), wanted);
   const groups = Map.groupBy(
     devices,
     (each) => `${each.provider} ${each.unreachable} ${each.timezone} ${each.timezoneId}`,

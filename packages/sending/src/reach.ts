@@ -3,14 +3,17 @@ import { readTotalsOf } from '@pushmesh/store/apps';
 import {
   countAudiencePage,
   findNamedDevices,
-  isNarrowed,
+  idListsOf,
+  isEveryone,
   SAMPLE_DEVICES,
   sampleAudience,
   type DeviceGroup,
+  type IdList,
   type NamedAudience,
+  type NamedDevice,
   type RuleAudience,
 } from '@pushmesh/store/audiences';
-import { CHUNK_DEVICES } from '@pushmesh/store/chunks';
+import { CHUNK_DEVICES, type FrequencyCap } from '@pushmesh/store/chunks';
 import { groupCommit, type Database } from '@pushmesh/store/db';
 import { eligibilityFor, needsTimezone } from './eligibility.ts';
 import { groupNamedDevices } from './planner.ts';
@@ -26,7 +29,7 @@ export interface Reach {
     /** How many of them would be skipped, by reason. */
     skipped: Map<string, number>;
     /** The ids that lead to no subscribed device. */
-    misses: string[];
+    misses: IdList[];
   };
 }
 
@@ -35,18 +38,17 @@ interface Query<Whom extends Audience> {
   audience: Whom;
   /** Left out, those of a plain send. */
   options?: SendOptions;
+  /** Given, those who have reached it are left out. */
+  cap?: FrequencyCap;
 }
 
-function askNow({ audience, options = optionsOf({}) }: Query<Audience>) {
+function askNow({ audience, options = optionsOf({}), cap }: Query<Audience>) {
   const now = new Date();
   return {
-    wanted: { audience, now, byTimezone: needsTimezone(options) },
+    wanted: { audience, now, byTimezone: needsTimezone(options), cap },
     verdictOf: eligibilityFor({ now, sendAfter: now, options }),
   };
 }
-
-const isEveryone = ({ audience }: Query<RuleAudience>) =>
-  audience.include.some((group) => group.length === 0) && !isNarrowed(audience) && !audience.deviceTypes;
 
 /** The exact number of recipients. Once it is past `enough`, the counting may stop. */
 export async function countRecipients(
@@ -55,7 +57,7 @@ export async function countRecipients(
   enough = Infinity,
 ): Promise<number> {
   const { appId, audience } = query;
-  if (isEveryone(query)) return (await readTotalsOf(db, appId)).subscribed;
+  if (isEveryone(audience) && !query.cap) return (await readTotalsOf(db, appId)).subscribed;
   const { wanted, verdictOf } = askNow(query);
   let count = 0;
   for (let cursor: number | null = 0; cursor !== null && count <= enough;) {
@@ -69,10 +71,18 @@ export async function countRecipients(
 /** It is 0 only if there is truly nobody. */
 async function estimateRecipients(db: Database, query: Query<RuleAudience>): Promise<number> {
   const { devices, subscribed } = await readTotalsOf(db, query.appId);
-  if (isEveryone(query)) return subscribed;
+  if (isEveryone(query.audience)) return subscribed;
   if (devices <= 2 * SAMPLE_DEVICES) return countRecipients(db, query);
   const share = await sampleAudience(db, query.appId, query.audience);
   return share > 0 ? Math.round(share * devices) : countRecipients(db, query, 1000);
+}
+
+function missesAmong(lists: IdList[], devices: NamedDevice[]): IdList[] {
+  return lists.flatMap(({ label, ids }) => {
+    const subscribed = devices.filter((device) => device.label === label && !device.unreachable);
+    const found = new Set(subscribed.map(({ foundBy }) => foundBy));
+    return found.size < ids.length ? { label, ids: ids.filter((id) => !found.has(id)) } : [];
+  });
 }
 
 export function createReachFinder(db: Database) {
@@ -80,10 +90,12 @@ export function createReachFinder(db: Database) {
   const findTogether = groupCommit(find);
 
   async function reachOfList(query: Query<NamedAudience>): Promise<Reach> {
-    const { audience } = query;
+    const lists = idListsOf(query.audience);
     // A long list goes by itself, or every single send would wait for it.
     const [devices = []] =
-      audience.ids.length > CHUNK_DEVICES ? await find([query]) : [await findTogether(query)];
+      lists.reduce((sum, { ids }) => sum + ids.length, 0) > CHUNK_DEVICES
+        ? await find([query])
+        : [await findTogether(query)];
     const { wanted, verdictOf } = askNow(query);
     const groups = await groupNamedDevices(db, devices, wanted);
 
@@ -94,9 +106,7 @@ export function createReachFinder(db: Database) {
       if (verdict.action !== 'skip') recipients += group.seqs.length;
       else skipped.set(verdict.reason, (skipped.get(verdict.reason) ?? 0) + group.seqs.length);
     }
-    const found = new Set(devices.filter((device) => !device.unreachable).map((device) => device.foundBy));
-    const misses = audience.ids.filter((id) => !found.has(id));
-    return { recipients, exact: true, named: { groups, skipped, misses } };
+    return { recipients, exact: true, named: { groups, skipped, misses: missesAmong(lists, devices) } };
   }
 
   return async ({ audience, ...query }: Query<Audience>, exact: boolean): Promise<Reach> => {

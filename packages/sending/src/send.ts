@@ -1,7 +1,7 @@
 import { randomUUIDv7 } from 'node:crypto';
 import type { Lane, SendFields } from '@pushmesh/contracts';
 import type { App, StoredAnswer } from '@pushmesh/store/apps';
-import { CHUNK_DEVICES } from '@pushmesh/store/chunks';
+import { capFor, CHUNK_DEVICES } from '@pushmesh/store/chunks';
 import { groupCommit, type Queryable } from '@pushmesh/store/db';
 import { acceptNotifications, type Acceptance, type NewNotification } from '@pushmesh/store/notifications';
 import { lockSegments, savedSegmentIds, saveSegmentUses } from '@pushmesh/store/segments';
@@ -96,7 +96,9 @@ export function createSending({ db, queues, log }: Services) {
     const content = await readContent(db, app, fields);
     const warnings = checkContent(app, content, audience.deviceTypes);
     const { lane, options, sendAfter } = readOptions(fields, command.defaultLane, audience.kind !== 'rule');
-    const reach = await findReach({ appId: app.id, audience, options }, dryRun);
+    // The cap is applied at each try. A dry run allows for it only if those tries would be now.
+    const cap = dryRun && !sendAfter && !options.delayed_option ? capFor(app, options) : undefined;
+    const reach = await findReach({ appId: app.id, audience, options, cap }, dryRun);
     const notification: NewNotification = {
       id: randomUUIDv7(),
       appId: app.id,

@@ -1,7 +1,9 @@
 import {
   deviceTypes,
+  EXTERNAL_ID,
   toFilterEntries,
   webDeviceTypes,
+  type AliasLists,
   type Audience,
   type DeviceType,
   type SendFields,
@@ -19,7 +21,7 @@ const targetFields = {
 } as const;
 
 const oneTargetHint =
-  'Give one of include_player_ids, include_external_user_ids, included_segments or filters.';
+  'Give one of include_player_ids, include_external_user_ids, include_aliases, included_segments or filters.';
 
 /** An audience is never guessed: there must be exactly one kind of target. */
 function readTargetKind(body: SendFields): Target['target'] {
@@ -33,13 +35,8 @@ function readTargetKind(body: SendFields): Target['target'] {
     const message = `${first.field} and ${second.field} cannot be combined`;
     throw new Refusal('ambiguous_target', message, oneTargetHint, second.field);
   }
-  if (body.include_aliases?.external_id.length === 0) {
-    throw new Refusal(
-      'missing_target',
-      'include_aliases.external_id is empty',
-      oneTargetHint,
-      'include_aliases',
-    );
+  if (first.field === 'include_aliases' && Object.values(body.include_aliases ?? {}).flat().length === 0) {
+    throw new Refusal('missing_target', 'include_aliases has no id', oneTargetHint, 'include_aliases');
   }
   return first.kind;
 }
@@ -71,6 +68,15 @@ export function readPlatforms(body: Partial<Record<PlatformFlag, boolean | null>
 
 const union = (...lists: (string[] | undefined)[]) => [...new Set(lists.flatMap((list) => list ?? []))];
 
+function aliasesOf({
+  include_aliases: given = {},
+  include_external_user_ids: externalIds,
+}: SendFields): AliasLists {
+  const lists = Object.fromEntries(Object.entries(given).map(([label, ids]) => [label, union(ids)]));
+  if (externalIds) lists[EXTERNAL_ID] = union(externalIds, given[EXTERNAL_ID]);
+  return lists;
+}
+
 /** The audience before its segments are read. */
 function audienceOf(kind: Target['target'], body: SendFields): Audience {
   const narrowing = { onlyIf: body.only_if, deviceTypes: readPlatforms(body) };
@@ -84,7 +90,7 @@ function audienceOf(kind: Target['target'], body: SendFields): Audience {
     case 'external_user_ids':
       return {
         kind: 'users',
-        ids: union(body.include_external_user_ids, body.include_aliases?.external_id),
+        aliases: aliasesOf(body),
         ...narrowing,
       };
     case 'filters':

@@ -1,12 +1,23 @@
-import type { SendAnswer } from '@pushmesh/contracts';
-import type { PreparedSend, Reach } from '@pushmesh/sending';
+import { EXTERNAL_ID, type SendAnswer, type SendFields } from '@pushmesh/contracts';
+import type { Reach } from '@pushmesh/sending';
 
-/** The ids that lead to no subscribed device, under the name that their field has in an answer. */
-export function missesOf({ notification, reach: { named } }: PreparedSend): SendAnswer['errors'] {
-  if (!named || named.misses.length === 0) return undefined;
-  return notification.audience.kind === 'devices'
-    ? { invalid_player_ids: named.misses }
-    : { invalid_external_user_ids: named.misses };
+/** The ids that lead to no subscribed device, each under the counterpart of the field that named it. */
+export function missesOf({ named }: Reach, body: SendFields): SendAnswer['errors'] {
+  if (!named?.misses.length) return undefined;
+  const missed = new Map(named.misses.map(({ label, ids }) => [label, new Set(ids)]));
+  function among(label: string, given: string[] = []) {
+    const ids = [...new Set(given)].filter((id) => missed.get(label)?.has(id));
+    return ids.length > 0 ? ids : undefined;
+  }
+  const aliases = Object.entries(body.include_aliases ?? {}).flatMap(([label, given]) => {
+    const ids = among(label, given);
+    return ids ? [[label, ids] as const] : [];
+  });
+  return {
+    invalid_player_ids: named.misses.find(({ label }) => label === null)?.ids,
+    invalid_external_user_ids: among(EXTERNAL_ID, body.include_external_user_ids),
+    invalid_aliases: aliases.length > 0 ? Object.fromEntries(aliases) : undefined,
+  };
 }
 
 export function explainNobody({ named }: Reach): { code: string; hint: string } {

@@ -58,7 +58,7 @@ export function addSendRoute(router: Router, context: Context): void {
 
     const { notification, reach } = send;
     const { recipients } = reach;
-    const errors = missesOf(send);
+    const errors = missesOf(reach, body);
     const warnings = ignored.length + send.warnings.length > 0 ? [...ignored, ...send.warnings] : undefined;
     const headers = {
       'X-Pm-Lane': String(lanes.indexOf(notification.lane)),

@@ -14,6 +14,11 @@ export interface Delivery {
   result: Result | undefined;
 }
 
+/** A delivery that nothing has stopped. */
+export type Going = Delivery & { member: Member };
+
+export const isGoing = (delivery: Delivery): delivery is Going => !delivery.result;
+
 export interface OpenChunk extends Omit<ClaimedChunk, 'seqs'> {
   /** Its text differs from device to device. */
   personal: boolean;

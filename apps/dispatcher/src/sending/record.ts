@@ -1,5 +1,11 @@
 import { markCredentialFailing, markCredentialWorking } from '@pushmesh/store/apps';
-import { holdChunks, recordChunks, resumeIfReplaced, type ChunkRecord } from '@pushmesh/store/chunks';
+import {
+  holdChunks,
+  recordChunks,
+  resumeIfReplaced,
+  uncountFromCap,
+  type ChunkRecord,
+} from '@pushmesh/store/chunks';
 import { groupCommit } from '@pushmesh/store/db';
 import { recordTokenVerdicts } from '@pushmesh/store/devices';
 import type { Context } from '../context.ts';
@@ -44,6 +50,7 @@ export function createRecorder({ db, queues, log }: Context) {
       await recordTokenVerdicts(db, tally.verdicts);
       queues.announce(app, 'player.unsubscribed');
     }
+    for (const unaccepted of tally.unaccepted) await uncountFromCap(db, batch.lease, unaccepted);
     const completed = await recordTogether(tally.records);
     if (completed.some(({ appId }) => appId === app.id)) queues.announce(app, 'notification.completed');
     if (tally.records.some(({ followUps }) => followUps.some(({ state }) => state === 'held'))) {

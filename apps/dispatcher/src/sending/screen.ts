@@ -1,9 +1,30 @@
-import { eligibilityFor, type Verdict } from '@pushmesh/sending';
-import type { DeviceFacts } from '@pushmesh/store/audiences';
-import { countTowardsCap } from '@pushmesh/store/chunks';
+import { eligibilityFor, needsTimezone, type Verdict } from '@pushmesh/sending';
+import type { App } from '@pushmesh/store/apps';
+import { findStrangers, type DeviceFacts } from '@pushmesh/store/audiences';
+import {
+  capFor,
+  countTowardsCap,
+  findSurelyAtCap,
+  type ClaimedChunk,
+  type MemberDetails,
+} from '@pushmesh/store/chunks';
 import type { Database } from '@pushmesh/store/db';
-import type { Batch, Delivery, OpenChunk } from './batch.ts';
+import { isGoing, type Batch, type OpenChunk } from './batch.ts';
 import type { Result } from './judge.ts';
+
+/** A small send reads its devices a moment before it starts, and the clocks of two machines can differ. */
+const PLANNING_SLACK_MS = 60_000;
+
+const plannedSinceMs = ({ notification }: Pick<ClaimedChunk, 'notification'>) =>
+  notification.startedAtMs - PLANNING_SLACK_MS;
+
+/** What must be loaded about the devices of these chunks. `personal` is whether any has a Liquid text. */
+export const detailsNeeded = (app: App, chunks: ClaimedChunk[], personal: boolean): MemberDetails => ({
+  tags: personal,
+  timezone: chunks.some(({ notification }) => needsTimezone(notification.options)),
+  userId: personal || chunks.some(({ notification }) => capFor(app, notification.options)),
+  leftUserSince: new Date(Math.min(...chunks.map(plannedSinceMs))),
+});
 
 const deletedDevice: DeviceFacts = { unreachable: 'deleted' };
 
@@ -36,34 +57,69 @@ function resultOf(verdict: Verdict, { notification, expiresInMs }: OpenChunk): R
   return { status: 'deferred', reason: verdict.reason, until: verdict.until.getTime() };
 }
 
+/** Only the rare device that has left a user since the planning is checked against the audience again. */
+async function findChangedUsers(db: Database, chunk: OpenChunk): Promise<Set<number> | undefined> {
+  const since = plannedSinceMs(chunk);
+  const leavers = chunk.deliveries.filter(({ member }) => (member?.leftUserAtMs ?? 0) > since);
+  if (leavers.length === 0) return undefined;
+  const latest = Math.max(...leavers.map(({ member }) => member?.leftUserAtMs ?? 0));
+  return new Set(
+    await findStrangers(
+      db,
+      chunk.notificationId,
+      leavers.map(({ seq }) => seq),
+      latest,
+    ),
+  );
+}
+
+async function screenChunk(
+  db: Database,
+  batch: Batch,
+  chunk: OpenChunk,
+  hasCredential: boolean,
+): Promise<void> {
+  const { options, canceled, sendAfterMs } = chunk.notification;
+  const verdictOf = eligibilityFor({
+    now: batch.startedAt,
+    sendAfter: new Date(sendAfterMs),
+    options,
+    canceled,
+  });
+  const changedUsers = await findChangedUsers(db, chunk);
+  for (const delivery of chunk.deliveries) {
+    const { seq, member } = delivery;
+    const facts = member && changedUsers?.has(seq) ? { ...member, userChanged: true } : member;
+    delivery.result =
+      resultOf(verdictOf(facts ?? deletedDevice), chunk) ??
+      (member && obstacleOf(batch, chunk, member.provider, hasCredential));
+  }
+
+  // To ask about the cap is to take a place under it, so it is asked only for those that would go.
+  const cap = capFor(batch.app, options);
+  if (!cap) return;
+  const going = chunk.deliveries.filter(isGoing);
+  const counted = await countTowardsCap(
+    db,
+    chunk.notificationId,
+    going.map(({ member }) => member),
+    cap,
+  );
+  const refused = going.filter(({ seq }) => !counted.has(seq));
+  if (refused.length === 0) return;
+  const atCap = await findSurelyAtCap(
+    db,
+    batch.app.id,
+    refused.map(({ seq }) => seq),
+    cap,
+  );
+  for (const delivery of refused) {
+    const facts: DeviceFacts = { ...delivery.member, cap: atCap.has(delivery.seq) ? 'reached' : 'pending' };
+    delivery.result = resultOf(verdictOf(facts), chunk);
+  }
+}
+
 /** Gives a result to every delivery that must not go out now. It runs again before every try. */
 export async function screen(db: Database, batch: Batch, hasCredential: boolean): Promise<void> {
-  const { frequencyCapCount: count, frequencyCapSeconds: seconds } = batch.app;
-  for (const chunk of batch.chunks) {
-    const { options, canceled, sendAfterMs, userIds } = chunk.notification;
-    const verdictOf = eligibilityFor({
-      now: batch.startedAt,
-      sendAfter: new Date(sendAfterMs),
-      options,
-      canceled,
-    });
-    const users = userIds && new Set<string | null>(userIds);
-    const decide = ({ member }: Delivery, more?: Partial<DeviceFacts>) =>
-      resultOf(
-        verdictOf(more ? { ...(member ?? deletedDevice), ...more } : (member ?? deletedDevice)),
-        chunk,
-      ) ??
-      (member && obstacleOf(batch, chunk, member.provider, hasCredential));
-    for (const delivery of chunk.deliveries) {
-      const userChanged = users && delivery.member && !users.has(delivery.member.externalUserId);
-      delivery.result = decide(delivery, userChanged ? { userChanged } : undefined);
-    }
-    if (!count || !seconds || !options.enable_frequency_cap) continue;
-
-    const going = chunk.deliveries.filter((delivery) => !delivery.result);
-    const seqs = going.map(({ seq }) => seq);
-    const allowed = await countTowardsCap(db, chunk.notificationId, seqs, { count, seconds });
-    for (const delivery of going)
-      if (!allowed.has(delivery.seq)) delivery.result = decide(delivery, { cap: 'reached' });
-  }
+  for (const chunk of batch.chunks) await screenChunk(db, batch, chunk, hasCredential);
 }

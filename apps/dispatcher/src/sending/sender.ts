@@ -1,7 +1,6 @@
 import type { ChunkSource } from '@pushmesh/contracts';
 import { isKnownProvider, isPersonal } from '@pushmesh/providers';
 import { atMost, pause } from '@pushmesh/runtime';
-import { needsTimezone } from '@pushmesh/sending';
 import type { App } from '@pushmesh/store/apps';
 import {
   CHUNK_DEVICES,
@@ -18,7 +17,7 @@ import { createConnections } from './connections.ts';
 import { createLeases, type Lease } from './leases.ts';
 import { pacerFor } from './pacing.ts';
 import { createRecorder } from './record.ts';
-import { screen } from './screen.ts';
+import { detailsNeeded, screen } from './screen.ts';
 import { createStartOrder, type StartSlot } from './start-order.ts';
 import { tallyBatch } from './tally.ts';
 import { transmit } from './transmit.ts';
@@ -70,10 +69,8 @@ export function createSender(context: Context) {
     const personal = new Set(claimed.filter(({ notification }) => isPersonal(notification.content)));
     const allSeqs = claimed.flatMap(({ seqs }) => seqs);
     const startedAt = new Date();
-    const { members, credential } = await loadMembers(db, source, allSeqs, {
-      tags: personal.size > 0,
-      timezone: claimed.some(({ notification }) => needsTimezone(notification.options)),
-    });
+    const details = detailsNeeded(app, claimed, personal.size > 0);
+    const { members, credential } = await loadMembers(db, source, allSeqs, details);
     const chunks = claimed.map((chunk) => ({
       ...chunk,
       personal: personal.has(chunk),

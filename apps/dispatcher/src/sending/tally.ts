@@ -1,10 +1,12 @@
 import { randomUUIDv7 } from 'node:crypto';
-import type {
-  ChunkRecord,
-  DeliveryOutcome,
-  FinalStatus,
-  FollowUp,
-  FollowUpPlan,
+import {
+  capFor,
+  type ChunkRecord,
+  type DeliveryOutcome,
+  type FinalStatus,
+  type FollowUp,
+  type FollowUpPlan,
+  type Unaccepted,
 } from '@pushmesh/store/chunks';
 import type { TokenVerdict } from '@pushmesh/store/devices';
 import type { Rollup } from '@pushmesh/store/notifications';
@@ -18,6 +20,8 @@ export interface Tally {
   /** The chunks that are still open: those with no answer yet, and the stragglers of the others. */
   remaining: OpenChunk[];
   verdicts: TokenVerdict[];
+  /** What must not count towards the frequency cap after all. */
+  unaccepted: Unaccepted[];
   /** How many deliveries ended in each status. */
   statuses: Map<Result['status'], number>;
   /** Some devices were not tried because the credential is on hold. */
@@ -46,6 +50,7 @@ export function tallyBatch(batch: Batch, now: number, random: number): Tally {
     records: [],
     remaining: [],
     verdicts: [],
+    unaccepted: [],
     statuses: new Map(),
     metHold: false,
     holdMs,
@@ -64,12 +69,22 @@ export function tallyBatch(batch: Batch, now: number, random: number): Tally {
       delivery.result = judge(delivery.outcome, context);
       noteConsequences(tally, batch, chunk, delivery);
     }
+    if (capFor(batch.app, chunk.notification.options)) tally.unaccepted.push(unacceptedOf(chunk));
     if (chunk.deliveries.some(({ result }) => result))
       tally.records.push(recordOf(tally, chunk, batch.lease, now));
     else tally.remaining.push(chunk);
   }
   return tally;
 }
+
+/** Those that were not even tried are among them: a dispatcher that was killed may have counted them. */
+const unacceptedOf = ({ id, notificationId, deliveries }: OpenChunk): Unaccepted => ({
+  chunkId: id,
+  notificationId,
+  devices: deliveries.flatMap(({ member, result }) =>
+    member && result && result.status !== 'successful' ? member : [],
+  ),
+});
 
 /** What an answer means beyond its own delivery: for the token, the credential and the pace. */
 function noteConsequences(

@@ -9,10 +9,7 @@ import {
   type ProviderClient,
   type Send,
 } from '@pushmesh/providers';
-import type { Member } from '@pushmesh/store/chunks';
-import type { Batch, Delivery, OpenChunk } from './batch.ts';
-
-type Going = Delivery & { member: Member };
+import { isGoing, type Batch, type Going, type OpenChunk } from './batch.ts';
 
 function envelopeOf(
   { app, source }: Batch,
@@ -80,7 +77,7 @@ export async function transmit(batch: Batch, client: ProviderClient, onStarted: 
   }
 
   for (const chunk of batch.chunks) {
-    const going = chunk.deliveries.filter((delivery): delivery is Going => !delivery.result);
+    const going = chunk.deliveries.filter(isGoing);
     await (chunk.personal ? sendPersonal : sendAlike)(chunk, going);
   }
   onStarted();

@@ -55,7 +55,7 @@ INSERT INTO notifications (id, app_id, request_id, created_at, updated_at, send_
 SELECT id, app_id, id, at, at, CASE WHEN scheduled THEN at + interval '1 year' ELSE at END, done, done,
   CASE WHEN scheduled THEN 0 END, '{"ttl":259200}', 1, (NOT scheduled)::int, (NOT scheduled)::int, lane,
   '{"contents":{"en":"Your order has shipped","pt":"Seu pedido foi enviado"}}', '{"target":"external_user_ids"}',
-  CASE WHEN scheduled THEN json_build_object('kind', 'users', 'ids', ARRAY['user-' || i]) END
+  CASE WHEN scheduled THEN json_build_object('kind', 'users', 'aliases', json_build_object('external_id', ARRAY['user-' || i])) END
 FROM sends, LATERAL (SELECT CASE WHEN NOT scheduled THEN at END AS done) completion;
 INSERT INTO chunks (id, notification_id, app_id, first_seq, last_seq, due_at, finished_at, size, attempt, bulk, lane, provider,
   state, outcome_status, device_seqs)

@@ -9,6 +9,7 @@ export interface Reader {
   id: string;
   language: string | null;
   externalUserId: string | null;
+  userId?: string | null;
   tags: Record<string, string> | null;
 }
 
@@ -79,10 +80,10 @@ export function personalize(content: Content): (reader: Reader) => (text: string
     textsOf(content).some(({ text }) => text.includes(`${name}.`) || text.includes(`${name}[`));
   const [usesUser, usesSubscription, usesMessage] = ['user', 'subscription', 'message'].map(uses);
   return (reader) => {
-    const { id, language, externalUserId: external_id, tags } = reader;
+    const { id, language, externalUserId: external_id, userId: onesignal_id, tags } = reader;
     const variables = {
       ...tags,
-      ...(usesUser && { user: { external_id, language, tags } }),
+      ...(usesUser && { user: { external_id, onesignal_id, language, tags } }),
       ...(usesSubscription && { subscription: { id, external_id, language } }),
       ...(usesMessage && { message: { custom_data: content.custom_data } }),
     };

@@ -1,4 +1,5 @@
 import type { Audience, ProviderName } from '@pushmesh/contracts';
+import { isAtCapSql, type FrequencyCap } from '../chunks/frequency.ts';
 import { asArray, type Queryable } from '../db/database.ts';
 import { Prisma } from '../generated/client.ts';
 import { devicesPerStatement, mismatchSql, type Mismatch } from './match.ts';
@@ -11,8 +12,8 @@ export interface DeviceFacts {
   mismatch?: Mismatch | null;
   /** It has left the user for whom the push was planned. */
   userChanged?: boolean;
-  /** Its frequency cap is used up. */
-  cap?: 'reached' | null;
+  /** Its frequency cap is used up: for certain, or only if a push that is now in flight is accepted. */
+  cap?: 'reached' | 'pending' | null;
   timezoneId?: string | null;
   timezone?: number | null;
 }
@@ -29,6 +30,7 @@ export interface FactsWanted {
   /** The moment from which filters such as `last_session` count. */
   now: Date;
   byTimezone: boolean;
+  cap?: FrequencyCap;
 }
 
 export const unreachableSql = sql`
@@ -39,11 +41,12 @@ export const unreachableSql = sql`
  * OFFSET 0 makes Postgres work out each fact once, however often the outer query names it.
  */
 export function groupByFactsSql(devices: Prisma.Sql, wanted: FactsWanted, aggregates: Prisma.Sql) {
-  const facts = sql`provider, mismatch, unreachable, "timezoneId", timezone`;
+  const facts = sql`provider, mismatch, unreachable, cap, "timezoneId", timezone`;
   return sql`
     SELECT ${facts}, ${aggregates}
     FROM (
       SELECT seq, provider, ${mismatchSql(wanted.audience, wanted.now)}, ${unreachableSql},
+        ${wanted.cap ? sql`CASE WHEN ${isAtCapSql(wanted.cap)} THEN 'reached' END` : sql`NULL`},
         ${wanted.byTimezone ? sql`timezone_id, timezone` : sql`NULL, NULL::int`}
       FROM (${devices}) devices
       OFFSET 0

@@ -2,4 +2,5 @@ export * from './facts.ts';
 export * from './match.ts';
 export * from './named.ts';
 export * from './pages.ts';
+export * from './recheck.ts';
 export * from './rule-sql.ts';

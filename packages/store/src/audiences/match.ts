@@ -12,6 +12,9 @@ export type Mismatch = 'not_in_audience' | 'excluded_segment' | 'only_if';
 
 export const isNarrowed = ({ exclude, onlyIf }: Audience) => Boolean(exclude?.length || onlyIf);
 
+export const isEveryone = (audience: RuleAudience) =>
+  audience.include.some((group) => group.length === 0) && !isNarrowed(audience) && !audience.deviceTypes;
+
 /** The `Mismatch` of a row of `devices`, or null. A list of ids is taken to name the row. */
 export function mismatchSql(audience: Audience, now: Date): Prisma.Sql {
   const { exclude = [], onlyIf, deviceTypes } = audience;

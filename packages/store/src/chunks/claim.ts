@@ -16,11 +16,10 @@ export interface ClaimedChunk {
   notification: {
     content: Content;
     options: SendOptions;
-    /** In Unix milliseconds. */
+    /** When it was due, and when its planning began, in Unix milliseconds. */
     sendAfterMs: number;
+    startedAtMs: number;
     canceled: boolean;
-    /** The users that it is for, if it was sent to users. */
-    userIds: string[] | null;
   };
 }
 
@@ -117,7 +116,7 @@ export async function claimChunks(
           SELECT to_json(n) FROM (
             SELECT content, options, canceled_at IS NOT NULL AS canceled,
               extract(epoch FROM send_after) * 1000 AS "sendAfterMs",
-              CASE WHEN audience ->> 'kind' = 'users' THEN audience -> 'ids' END AS "userIds"
+              extract(epoch FROM started_at) * 1000 AS "startedAtMs"
             FROM notifications WHERE id = notification_id
           ) n
         ) AS notification

@@ -12,6 +12,10 @@ export interface Member extends DeviceFacts {
   token: string;
   deviceType: DeviceType;
   externalUserId: string | null;
+  /** Null unless asked for. */
+  userId: string | null;
+  /** When it last left a user, in Unix milliseconds, if that was after `leftUserSince`. */
+  leftUserAtMs: number | undefined;
   language: string | null;
   dataOnly: boolean;
   installationId: boolean;
@@ -26,9 +30,13 @@ export interface Member extends DeviceFacts {
 export interface MemberDetails {
   tags: boolean;
   timezone: boolean;
+  userId: boolean;
+  leftUserSince: Date;
 }
 
-type Columns = { [Field in keyof Member]: Member[Field][] };
+type Columns = { [Field in Exclude<keyof Member, 'leftUserAtMs'>]: Member[Field][] } & {
+  leftUserAtMs: Record<number, number> | null;
+};
 
 /** The devices by `seq`, with the state of their credential. A list for each column costs half as much as rows. */
 export async function loadMembers(db: Queryable, key: CredentialKey, seqs: number[], details: MemberDetails) {
@@ -40,6 +48,9 @@ export async function loadMembers(db: Queryable, key: CredentialKey, seqs: numbe
       json_agg(language) AS language, json_agg(data_only) AS "dataOnly",
       json_agg(installation_id) AS "installationId", json_agg(apns_environment) AS "apnsEnvironment",
       json_agg(web_p256) AS "webP256", json_agg(web_auth) AS "webAuth",
+      json_object_agg(seq, extract(epoch FROM left_user_at) * 1000)
+        FILTER (WHERE left_user_at > ${details.leftUserSince}) AS "leftUserAtMs",
+      json_agg(user_id) FILTER (WHERE ${details.userId}) AS "userId",
       json_agg(tags) FILTER (WHERE ${details.tags}) AS tags,
       json_agg(timezone_id) FILTER (WHERE ${details.timezone}) AS "timezoneId",
       json_agg(timezone) FILTER (WHERE ${details.timezone}) AS timezone
@@ -55,6 +66,8 @@ export async function loadMembers(db: Queryable, key: CredentialKey, seqs: numbe
       deviceType: of.deviceType[row],
       unreachable: of.unreachable[row],
       externalUserId: of.externalUserId[row],
+      userId: of.userId?.[row] ?? null,
+      leftUserAtMs: of.leftUserAtMs?.[seq],
       language: of.language[row],
       dataOnly: of.dataOnly[row],
       installationId: of.installationId[row],
