@@ -115,3 +115,38 @@ test('batches that bring the same new users at once give each user one record', 
     await app.sql`SELECT tags, count(*), count(DISTINCT user_id) AS users FROM devices WHERE app_id = ${app.id} GROUP BY tags`,
   ).toEqual([{ tags: { batch0: '1', batch1: '1', batch2: '1' }, count: 600, users: 200 }]);
 });
+
+test("a row with no user does not bring back the tags that went with a phone's last owner", async () => {
+  const app = await createApp();
+  const row = rowOf('', { name: 'Ana' });
+  await importRows(app, [row]);
+  await callerOf(app, row.id).put(loginAs(app, 'ana'));
+  await callerOf(app, row.id).put({ external_user_id: null });
+
+  for (const again of [row, { ...row, ...later }]) {
+    await importRows(app, [again]);
+    expect((await playerOf(app, row)).tags).toEqual({});
+  }
+});
+
+test("a row with no user leaves alone a tag that was written here on the device's user", async () => {
+  const app = await createApp();
+  const row = rowOf('ana', { promos: '1', city: 'Rio' });
+  await importRows(app, [row]);
+  await tagUser(app, 'ana', { promos: '0' });
+
+  const { external_user_id: _, ...bare } = { ...row, ...later, tags: '{"promos": "2", "city": "Lima"}' };
+  const { notes } = await importRows(app, [bare]);
+  expect(notes).toMatchObject([{ outcome: 'held_back', reason: 'the tag "promos" was written here' }]);
+  expect((await playerOf(app, row)).tags).toEqual({ promos: '0', city: 'Lima' });
+});
+
+test("a repeated row does not bring back a tag that another of its user's rows has deleted", async () => {
+  const app = await createApp();
+  const rows = [rowOf('ana', { trial: '1' }, later), rowOf('ana', { trial: '1' })];
+  await importRows(app, rows);
+  rows[1].tags = '{}';
+  expect(await importRows(app, rows)).toMatchObject({ unchanged: 1, updated: 1 });
+  expect(await importRows(app, rows)).toMatchObject({ unchanged: 2 });
+  expect(await userTags(app, 'ana')).toEqual({});
+});

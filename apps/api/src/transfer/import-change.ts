@@ -26,6 +26,7 @@ export function importChange(row: Row, options: ImportOptions): Change<Imported>
       deviceIds: row.id ? [row.id] : undefined,
       tokenKeys: [tokenKey],
       aliases: alias && [alias],
+      owners: !alias,
       tombstones: [tokenKey, erasedUser, erasedDevice].filter((key) => key !== undefined),
     },
     decide(people) {
@@ -60,6 +61,8 @@ function create(people: People, row: Row, { fields, now }: ImportOptions): Impor
 
 /** Of the rows that name a device or its token, that of the latest activity describes it. */
 function describes(people: People, row: Row, stored: DeviceDraft, byId: DeviceDraft | undefined): boolean {
+  // A row that was once taken whole has nothing new, whatever has been changed here since.
+  if (row.checksum === stored.importChecksum) return false;
   // An unsubscribed row is often an earlier installation's, and its user may not be today's.
   if (!stored.importedAt) return !isOptedOut(row.device);
   if (byId && byId !== stored) return false;
@@ -88,7 +91,7 @@ function mergeInto(
   }
   takeOptOut(merge, { isNewer: isDescribed && msOf(row.activeAt) > msOf(stored.importedAt) });
 
-  // A row that was once taken whole has nothing new, whatever has been changed here since.
+  // What has been changed here since a row was taken whole is no news to report.
   const heldBack = row.checksum === stored.importChecksum ? [] : [...new Set(merge.heldBack)];
   const { importedAt, importedTags, changedFields } = stored;
   const changed =

@@ -91,6 +91,14 @@ function giveTagsToUser(people: People, merge: Merge, externalId: string, last: 
   return { user, changed: !isDeepStrictEqual(user.tags, found.tags) };
 }
 
+/** They become the device's own, but for those that were written here, on the device or on its user. */
+function takeDeviceTags(people: People, { device, heldBack }: Merge, changes: TagPatch): void {
+  const owner = device.userId ? people.user(device.appId, device.userId) : undefined;
+  if (owner) noteHeldTags(heldBack, changes, owner);
+  const allowed = withoutKeys(withoutKeys(changes, device.changedTags), owner?.changedTags);
+  device.tags = patchTags(device.tags, allowed);
+}
+
 /** Keeps the tags that were written here on a device with no user, which a login would lay the user's over. */
 function joinKeepingOwnTags(device: DeviceDraft, user: User, now: Date): void {
   const own = (device.changedTags ?? []).map((key) => [key, valueOf(device.tags, key) ?? null] as const);
@@ -103,7 +111,8 @@ export function takeUserAndTags(people: People, merge: Merge, now: Date): boolea
   const { device, row, heldBack } = merge;
   const takes = takesUser(merge);
   // Tags describe a person. Those of a row that is, or may be, about another one must not come here.
-  if (!takes && (row.externalId || device.leftUserAt)) return false;
+  const mayBeLastOwners = device.leftUserAt && (!takes || wasChangedHere(device, 'user'));
+  if (row.externalId ? !takes : mayBeLastOwners) return false;
 
   if (takes && device.userId && (!row.externalId || row.externalId !== device.externalUserId)) {
     leaveUser(device, now);
@@ -114,8 +123,7 @@ export function takeUserAndTags(people: People, merge: Merge, now: Date): boolea
   const last = lastRowTags(device);
   const changes = row.tags ? changesBetween(last, row.tags) : {};
   noteHeldTags(heldBack, changes, device);
-  if (!row.externalId || !device.userId)
-    device.tags = patchTags(device.tags, withoutKeys(changes, device.changedTags));
+  if (!row.externalId || !device.userId) takeDeviceTags(people, merge, changes);
 
   let userChanged = false;
   if (row.externalId) {

@@ -86,8 +86,8 @@ export function readRow(request: ImportRequest, cells: string[], circumstances: 
     device,
     externalId: request.columns.includes('external_user_id') ? (fields.external_user_id ?? null) : undefined,
     tags: request.columns.includes('tags') ? tags : undefined,
-    // Postgres's integer is signed.
-    checksum: crc32(cells.join('\n')) | 0,
+    // The same cells can be read in another way. Postgres's integer is signed.
+    checksum: crc32([request.date_order, ...request.columns, ...cells].join('\n')) | 0,
     id: fields.id,
     activeAt: fields.last_active ?? fields.created_at,
     createdAt: fields.created_at,
