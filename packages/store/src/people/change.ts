@@ -31,9 +31,9 @@ export async function changePeople<Result>(
     const results = changes.map((change) => decide(people, change));
     if (dryRun || (await writePeople(db, people))) return results;
   }
-  // The code makes it a transient fault, which the caller is told to repeat.
+  // Not thrown, or the rest of its batch would fail too. The code makes it a transient fault, to be repeated.
   if (changes.length === 1)
-    throw Object.assign(new Error('a user or device kept changing'), { code: 'EBUSY' });
+    return [Object.assign(new Error('a user or device kept changing'), { code: 'EBUSY' })];
 
   const half = changes.length >> 1;
   return [

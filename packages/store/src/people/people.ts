@@ -21,8 +21,8 @@ export function applyEdits(device: DeviceDraft, edits: DeviceEdit[]): DeviceDraf
 
 const deviceKeys = ({ appId, id, tokenKey }: DeviceDraft) => [appId + id, tokenKey];
 
-// Neither an id nor a label holds a space.
-const aliasKey = (appId: string, label: string, value: string) => `${appId} ${label} ${value}`;
+// A label may hold any character but NUL.
+const aliasKey = (appId: string, label: string, value: string) => `${appId}\0${label}\0${value}`;
 
 function userKeys({ appId, id, externalId, aliases, contacts }: User): string[] {
   const keys = [appId + id];

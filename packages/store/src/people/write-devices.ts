@@ -46,8 +46,20 @@ export async function writeDevices(run: RunStatement, entries: DeviceEntry[]): P
   );
   const created = entries.flatMap(({ stored, draft }) => (!stored && draft ? draft : []));
   if (deleted.length > 0) await run(sql`DELETE FROM devices WHERE seq = ANY (${seqsOf(deleted)})`);
+  await releaseTokens(run, entries);
   await updateDevices(run, updated);
   await insertDevices(run, created);
+}
+
+/** Postgres checks uniqueness row by row, so one UPDATE cannot pass a token from one device to another. */
+async function releaseTokens(run: RunStatement, entries: DeviceEntry[]): Promise<void> {
+  const moves = entries.flatMap(({ stored, draft }) =>
+    stored && draft && stored.tokenKey !== draft.tokenKey ? { stored, draft } : [],
+  );
+  const taken = new Set(moves.map(({ draft }) => draft.tokenKey));
+  const givers = moves.flatMap(({ stored }) => (taken.has(stored.tokenKey) ? stored : []));
+  if (givers.length === 0) return;
+  await run(sql`UPDATE devices SET token_key = gen_random_uuid() WHERE seq = ANY (${seqsOf(givers)})`);
 }
 
 async function updateDevices(run: RunStatement, devices: (DeviceDraft & { seq: number })[]): Promise<void> {
