@@ -1,4 +1,4 @@
-import type { BuiltInType, EventNotification, PING_TYPE, PlayerDimensions } from './contracts.ts';
+import type { BuiltInType, EventNotification, EventUser, PING_TYPE, PlayerDimensions } from './contracts.ts';
 
 interface Envelope {
   app_id: string;
@@ -32,7 +32,11 @@ export type Confirmation = Envelope &
  */
 export type PushmeshPayload<Own extends string = never> =
   | Confirmation
-  | (Envelope & { evento: Exclude<BuiltInType, Confirmation['evento']> | Own; data: EventPayload['data'] });
+  | (Envelope & {
+      evento: Exclude<BuiltInType, Confirmation['evento']> | Own;
+      data: EventPayload['data'];
+      user?: EventUser;
+    });
 
 /** An event in the `standard` and `mosaqo` formats. */
 export interface EventPayload {
@@ -41,5 +45,7 @@ export interface EventPayload {
   /** The app's id. */
   workspaceId: string;
   occurredAt: string;
+  /** Of an event that was published with a user, if the app allows the dimension `external_user_id`. */
+  user?: EventUser;
   data: { notification?: EventNotification; player?: PlayerDimensions; [field: string]: unknown };
 }

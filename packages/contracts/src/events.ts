@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Dimension } from './apps.ts';
+import { externalUserId, uuid } from './fields.ts';
 import type { NotificationView } from './notifications.ts';
 import { appKey, defineRoute } from './route.ts';
 
@@ -51,6 +52,12 @@ export type EventNotification = Pick<
 > &
   Partial<NotificationView>;
 
+/** The user whom an event of the app's own is about. */
+export interface EventUser {
+  onesignal_id: string;
+  external_user_id: string | null;
+}
+
 /** An event with the summaries of its subjects, ready to be written in any format. */
 export interface WebhookEvent {
   id: string;
@@ -65,19 +72,36 @@ export interface WebhookEvent {
   /** Of the call that made the notification. It is for the log, and in no body. */
   requestId?: string;
   player?: PlayerDimensions;
+  /** Only if the app allows the dimension `external_user_id`. */
+  user?: EventUser | null;
 }
 
 export const MAX_EVENT_BYTES = 256 * 1024;
+
+// Ignoring these would store the event with no user, which the caller did not mean.
+const notASubject = z
+  .never("is not supported; name the event's user by external_id or onesignal_id")
+  .optional();
 
 export const publishEvent = defineRoute({
   method: 'post',
   path: '/events',
   summary: "Publish an event of the app's own to the subscriptions that name its type",
   access: appKey('events:write', 'webhooks:write'),
-  body: z.object({
-    type: customType,
-    data: z.record(z.string(), z.unknown(), 'must be a JSON object'),
-  }),
+  body: z
+    .object({
+      type: customType,
+      data: z.record(z.string(), z.unknown(), 'must be a JSON object'),
+      /** The user whom the event is about, by one of these two. */
+      external_id: externalUserId.refine((id) => id !== '', 'must not be empty').nullish(),
+      onesignal_id: uuid.nullish(),
+      external_user_id: notASubject,
+      player_id: notASubject,
+    })
+    .refine((body) => !body.external_id || !body.onesignal_id, {
+      path: ['onesignal_id'],
+      error: 'cannot be given together with external_id',
+    }),
   response: z.object({ id: z.string(), type: z.string() }),
   repeat: 'with_key',
 });

@@ -25,8 +25,11 @@ function timeText(time: Date): string {
 }
 
 /** Roughly how long the event's body is, without writing it. */
-export const bodyLengthOf = ({ data, notification, player }: WebhookEvent) =>
-  200 + (data?.length ?? 0) + (notification ? notificationText(notification).length : 0) + (player ? 200 : 0);
+export const bodyLengthOf = ({ data, notification, player, user }: WebhookEvent) =>
+  200 +
+  (data?.length ?? 0) +
+  (notification ? notificationText(notification).length : 0) +
+  (player || user ? 200 : 0);
 
 /** Bodies are joined as text, since parsing an app's own `data` would round its numbers and move its keys. */
 function dataText({ data, notification, player }: WebhookEvent): string {
@@ -38,20 +41,23 @@ function dataText({ data, notification, player }: WebhookEvent): string {
   return `{${members}}`;
 }
 
+/** The user stands beside `data`, which must stay as the app wrote it. */
+const userMember = ({ user }: WebhookEvent) => (user ? `"user":${JSON.stringify(user)},` : '');
+
 function pushmeshFields(event: WebhookEvent): string {
-  const subject = `"notification_id":"${event.notificationId}",`;
+  const notificationId = `"notification_id":"${event.notificationId}",`;
   switch (event.type) {
     case 'delivery.received':
     case 'delivery.clicked':
-      return event.deviceId ? `${subject}"player_id":"${event.deviceId}",` : subject;
+      return event.deviceId ? `${notificationId}"player_id":"${event.deviceId}",` : notificationId;
     case 'notification.completed': {
       const { successful, failed, errored, recipients } = event.notification as EventNotification;
-      return `${subject}"successful":${successful},"failed":${failed},"errored":${errored},"recipients":${recipients},`;
+      return `${notificationId}"successful":${successful},"failed":${failed},"errored":${errored},"recipients":${recipients},`;
     }
     case PING_TYPE:
       return '';
     default:
-      return `"data":${dataText(event)},`;
+      return `${userMember(event)}"data":${dataText(event)},`;
   }
 }
 
@@ -64,5 +70,5 @@ export function pushmeshBody(event: WebhookEvent, channel: Channel): string {
 export function eventBody(format: WebhookFormat, event: WebhookEvent): string {
   if (format === 'pushmesh') return pushmeshBody(event, 'webhook');
   const { id, type, appId, occurredAt } = event;
-  return `{"id":"${id}","type":${JSON.stringify(type)},"workspaceId":"${appId}","occurredAt":"${timeText(occurredAt)}","data":${dataText(event)}}`;
+  return `{"id":"${id}","type":${JSON.stringify(type)},"workspaceId":"${appId}","occurredAt":"${timeText(occurredAt)}",${userMember(event)}"data":${dataText(event)}}`;
 }

@@ -1,7 +1,8 @@
 import { randomUUIDv7 } from 'node:crypto';
-import { MAX_EVENT_BYTES, publishEvent } from '@pushmesh/contracts';
-import { findStoredAnswers, hashIdempotencyKey, type StoredAnswer } from '@pushmesh/store/apps';
+import { EXTERNAL_ID, MAX_EVENT_BYTES, ONESIGNAL_ID, publishEvent } from '@pushmesh/contracts';
+import { findStoredAnswers, hashIdempotencyKey } from '@pushmesh/store/apps';
 import { groupCommit, isUnreadableValue } from '@pushmesh/store/db';
+import { findUser, type Alias } from '@pushmesh/store/users';
 import { publishEvents, type Publication } from '@pushmesh/store/webhooks';
 import type { Context } from '../context.ts';
 import { ApiError } from '../http/errors.ts';
@@ -25,10 +26,25 @@ function readExactly(raw: Buffer): { text: string; value: object } {
   }
 }
 
+function subjectOf(body: { external_id?: string | null; onesignal_id?: string | null }): Alias | undefined {
+  if (body.external_id) return { label: EXTERNAL_ID, value: body.external_id };
+  return body.onesignal_id ? { label: ONESIGNAL_ID, value: body.onesignal_id } : undefined;
+}
+
+const unknownUser = ({ label }: Alias) =>
+  new ApiError(
+    404,
+    'not_found',
+    `${label}: no such user`,
+    'Create the user first, or publish the event with no user.',
+    label,
+  );
+
 export function addPublishRoute(router: Router, { db, queues }: Context): void {
   const publish = groupCommit((publications: Publication[]) => publishEvents(db, publications));
 
-  router(publishEvent, async ({ app, body: { type }, request, response }) => {
+  router(publishEvent, async ({ app, body, request, response }) => {
+    const { type } = body;
     const raw = rawBodyOf(request);
     if (raw.length > MAX_EVENT_BYTES) {
       const message = `An event is larger than ${MAX_EVENT_BYTES} bytes`;
@@ -52,16 +68,22 @@ export function addPublishRoute(router: Router, { db, queues }: Context): void {
         }
       : undefined;
 
-    // A repeated key can hide a value that the checks never saw and Postgres refuses.
-    const stored = await publish({ ...event, appId: app.id, request: text, answer }).catch(
-      (error: unknown) => {
-        throw isUnreadableValue(error) ? unreadable() : error;
-      },
-    );
-    if (answer && !stored) {
-      const [first] = await findStoredAnswers(db, [answer.keyHash]);
-      return replay<typeof event>(response, first as StoredAnswer, answer.requestHash);
-    }
+    const subject = subjectOf(body);
+    const user = subject && (await findUser(db, app.id, subject));
+    const isUnknown = subject && !user;
+
+    // A JSON key that is written twice can hide a value which the checks never saw and Postgres refuses.
+    const stored =
+      !isUnknown &&
+      (await publish({ ...event, appId: app.id, userId: user?.id, request: text, answer }).catch(
+        (error: unknown) => {
+          throw isUnreadableValue(error) ? unreadable() : error;
+        },
+      ));
+    // A repeat gets the first answer, also if its user has been erased since.
+    const [first] = answer && !stored ? await findStoredAnswers(db, [answer.keyHash]) : [];
+    if (answer && first) return replay<typeof event>(response, first, answer.requestHash);
+    if (isUnknown) throw unknownUser(subject);
     queues.announce(app, type);
     return event;
   });

@@ -1,6 +1,7 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { resumeHeldChunks } from '../chunks/hold.ts';
 import type { Queryable } from '../db/database.ts';
+import { eventTypeSql } from '../db/event-types.ts';
 import { Prisma } from '../generated/client.ts';
 import type { CredentialKey, CredentialVersion } from './credential-key.ts';
 
@@ -95,7 +96,7 @@ export async function markCredentialFailing(
       WHERE ${matching(credential)}
     )
     INSERT INTO events (id, app_id, type, data)
-    SELECT ${randomUUIDv7()}::uuid, ${credential.appId}::uuid, 'credential.failing', ${data}::json
+    SELECT ${randomUUIDv7()}::uuid, ${credential.appId}::uuid, ${eventTypeSql('credential.failing')}, ${data}::json
     FROM before
     WHERE failing_since IS NULL`;
 }

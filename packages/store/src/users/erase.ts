@@ -23,7 +23,7 @@ export async function eraseUser(db: Database, appId: string, alias: Alias): Prom
     devices.map(({ id }) => id),
   );
   const deviceIds = await db.$transaction((tx) => deleteUser(tx, user));
-  // A receipt that began before that commit still found its device, and may yet write.
+  // A receipt or an event that began before that commit still found its device or user, and may yet write.
   await outwaitWriters(db);
   await deleteEvents(db, user, deviceIds);
   return true;
@@ -47,9 +47,10 @@ async function deleteUser(tx: Queryable, user: User): Promise<string[]> {
   return deviceIds;
 }
 
-/** A trigger takes their webhooks along. */
-const deleteEvents = (db: Queryable, { appId }: User, deviceIds: string[]) => db.$executeRaw`
-  DELETE FROM events WHERE app_id = ${appId}::uuid AND device_id = ANY (${asArray(deviceIds, 'uuid')})`;
+/** Fires `forget_webhooks`, which deletes their pending and logged webhooks. */
+const deleteEvents = (db: Queryable, { id, appId }: User, deviceIds: string[]) => db.$executeRaw`
+  DELETE FROM events
+  WHERE app_id = ${appId}::uuid AND (user_id = ${id}::uuid OR device_id = ANY (${asArray(deviceIds, 'uuid')}))`;
 
 /** Waits for the transactions that are now writing devices or events. None of ours outlasts the deadline. */
 async function outwaitWriters(db: Queryable): Promise<void> {

@@ -110,8 +110,8 @@ async function readPage(
   picked: Prisma.Sql,
 ): Promise<DuePage | undefined> {
   type Page = { endpoint: EndpointConfig; from: string | null; rows: DueRow[] | null };
-  // MATERIALIZED runs each part once. The scalar subqueries make each event and device one lookup by its key,
-  // where a join would let the planner scan a table that was small at its last ANALYZE.
+  // MATERIALIZED runs each part once. The scalar subqueries make each event, device and user one lookup by
+  // its key, where a join would let the planner scan a table that was small at its last ANALYZE.
   const [page] = await hotQuery<Page[]>(db)`
     WITH endpoint AS MATERIALIZED (
       SELECT app_id AS "appId", confirmations, url, format, secrets, legacy_signature AS "legacySignature",
@@ -145,7 +145,12 @@ async function readPage(
                   FROM devices
                   WHERE devices.id = device_id AND devices.app_id = events.app_id
                 ) device
-              ) END AS device
+              ) END AS device,
+              CASE WHEN user_id IS NOT NULL THEN (
+                SELECT json_build_object('onesignal_id', users.id, 'external_user_id', external_id)
+                FROM users
+                WHERE users.id = user_id
+              ) END AS "user"
             FROM events
             WHERE events.id = event_id
           ) due_row

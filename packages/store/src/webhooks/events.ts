@@ -7,23 +7,38 @@ export interface Publication {
   id: string;
   appId: string;
   type: EventType;
+  /** The user whom it is about. */
+  userId?: string;
   /** The request's JSON text. Postgres cuts `data` out of it, byte for byte. */
   request: string;
   answer?: StoredAnswer;
 }
 
-/** Stores each event with its idempotency key, in one commit. False means that the key was taken. */
+/**
+ * Stores each event with its idempotency key, in one commit. False means that the key was taken.
+ * Fires `take_position` and `queue_webhooks`.
+ */
 export async function publishEvents(db: Queryable, publications: Publication[]): Promise<boolean[]> {
   const { firsts, claimSql } = claimKeys(publications);
   const events = firsts.map(({ answer, ...event }) => ({ ...event, keyHash: answer?.keyHash }));
-  const stored = await db.$queryRaw<{ id: string }[]>`
-    WITH claimed AS (${claimSql})
-    INSERT INTO events (id, app_id, type, data)
-    SELECT id, "appId", type, request::json -> 'data'
-    FROM json_to_recordset(${asJson(events)}) AS (id uuid, "appId" uuid, type text, request text, "keyHash" text)
-    WHERE "keyHash" IS NULL OR "keyHash" IN (SELECT key_hash FROM claimed)
-    RETURNING id`;
-  const ids = new Set(stored.map(({ id }) => id));
+  const accepted = await db.$queryRaw<{ id: string }[]>`
+    WITH claimed AS (
+      ${claimSql}
+    ), accepted AS (
+      SELECT *
+      FROM json_to_recordset(${asJson(events)})
+        AS (id uuid, "appId" uuid, type text, "userId" uuid, request text, "keyHash" text)
+      WHERE "keyHash" IS NULL OR "keyHash" IN (SELECT key_hash FROM claimed)
+    ), stored AS (
+      INSERT INTO events (id, app_id, type, user_id, data)
+      SELECT id, "appId", type, "userId", request::json -> 'data'
+      FROM accepted
+      -- A user who was erased since the caller found them takes this event along, like their others.
+      -- The scalar subquery is one lookup by key, where EXISTS could hash the whole table.
+      WHERE "userId" IS NULL OR (SELECT true FROM users WHERE users.id = "userId")
+    )
+    SELECT id FROM accepted`;
+  const ids = new Set(accepted.map(({ id }) => id));
   return publications.map(({ id }) => ids.has(id));
 }
 

@@ -1,4 +1,4 @@
-import type { EventType, WebhookEvent } from '@pushmesh/contracts';
+import type { EventType, EventUser, WebhookEvent } from '@pushmesh/contracts';
 import type { Queryable } from '../db/database.ts';
 import { privacyView, type DeviceFacts } from '../devices/privacy.ts';
 import { findNotificationsById } from '../notifications/read.ts';
@@ -6,7 +6,7 @@ import { notificationView } from '../notifications/view.ts';
 import type { Endpoint } from './endpoints.ts';
 import { notificationForDeviceEvent } from './privacy.ts';
 
-/** A stored event, with what is known now of its device. */
+/** A stored event, with what is known now of its device or user. */
 export interface EventRow {
   id: string;
   type: EventType;
@@ -15,6 +15,7 @@ export interface EventRow {
   notificationId: string | null;
   deviceId: string | null;
   device: DeviceFacts | null;
+  user: EventUser | null;
 }
 
 type Viewer = Pick<Endpoint, 'appId' | 'format' | 'confirmations'> & { allowedDimensions: string[] };
@@ -39,8 +40,9 @@ export async function createEventViewer(
     }),
   );
   const showsDeviceId = confirmations || allowedDimensions.includes('player_id');
+  const showsUser = allowedDimensions.includes('external_user_id');
 
-  return ({ id, type, occurredAtMs, data, notificationId, deviceId, device }) => {
+  return ({ id, type, occurredAtMs, data, notificationId, deviceId, device, user }) => {
     const notification = notificationId ? notifications.get(notificationId) : undefined;
     return {
       id,
@@ -54,6 +56,7 @@ export async function createEventViewer(
       notification: type === 'notification.completed' ? notification?.whole : notification?.limited,
       requestId: notification?.requestId,
       player: deviceId ? privacyView(allowedDimensions, device ?? { id: deviceId }) : undefined,
+      user: showsUser ? user : null,
     };
   };
 }
