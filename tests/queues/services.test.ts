@@ -8,6 +8,7 @@ import {
   settled,
   startStack,
   to,
+  toEveryone,
   waitFor,
 } from '../support/index.ts';
 import { publish, subscribe } from '../webhooks/support.ts';
@@ -60,6 +61,21 @@ test('a job fails when its pushes cannot be recorded', async () => {
   await refuseUpdates('chunks', `NEW.app_id = '${app.id}' AND NEW.finished_at IS NOT NULL`);
   await send(app, to(await addDevice(app)));
   await expectJobs(sends, 'failed', app.id, [refused]);
+});
+
+test('a scheduled send whose audience cannot be read shows as a failed job', async () => {
+  const app = await stack.createApp();
+  await addDevice(app);
+  const id = await send(app, {
+    ...toEveryone,
+    priority: 'transactional',
+    send_after: new Date(Date.now() + 3_600_000),
+  });
+  await stack.sql`UPDATE notifications SET audience = '{"kind":"rule"}', send_after = now() WHERE id = ${id}`;
+  await eventually(async () =>
+    expect(await sends.getFailed(0, 0)).toMatchObject([{ name: 'plan', data: { appId: app.id } }]),
+  );
+  await app.delete(`/notifications/${id}`);
 });
 
 test("an endpoint's job is active while a request is out, and a refusal does not fail it", async () => {

@@ -142,3 +142,15 @@ test('a replay does not read what was given up long before its span', async () =
   expect(await rowsRead('events', (db) => replayDeliveries(db, endpoint, { since }))).toBeLessThan(200);
   expect(await sql`SELECT count(*) FROM webhooks_pending`).toEqual([{ count: 3 }]);
 });
+
+test("an erasure reads only its user's events", async () => {
+  const { sql, app, rowsRead } = await openDatabase();
+  await sql`INSERT INTO users (id, app_id, external_id, created_at) VALUES (old_id(7), ${app}, 'ana', now())`;
+  await sql`
+    INSERT INTO events (app_id, type, user_id, device_id)
+    SELECT ${app}, 'any', CASE WHEN n % 2 = 1 THEN old_id(n) END, CASE WHEN n % 2 = 0 THEN old_id(n) END
+    FROM generate_series(1, 20000) n`;
+  const ana = { label: 'external_id', value: 'ana' };
+  expect(await rowsRead('events', (db) => eraseUser(db, app, ana))).toBeLessThan(10);
+  expect(await sql`SELECT count(*) FROM events`).toEqual([{ count: 19_999 }]);
+});

@@ -22,8 +22,10 @@ export async function planDueNotifications(
 ): Promise<void> {
   const { db, queues, log } = services;
   while (!stopping.aborted) {
-    const pages = await planRound(services, app, await findUnplanned(db, app.id, lane));
+    const { pages, errors } = await planRound(services, app, await findUnplanned(db, app.id, lane));
     const saved = pages.length > 0 ? await savePlannedPages(db, pages) : [];
+    // Only audiences that cannot be read are left, which fails the job.
+    if (saved.length === 0 && errors.length > 0) throw errors[0];
     // Nothing is left, or another replica is ahead of this one and does the rest.
     if (saved.length === 0) return;
 
@@ -41,7 +43,7 @@ async function planRound(
   { db, log }: Services,
   app: App,
   due: UnplannedNotification[],
-): Promise<PlannedPage[]> {
+): Promise<{ pages: PlannedPage[]; errors: unknown[] }> {
   // Lists of ids are looked up together.
   const lists = due.flatMap(({ id, audience }) =>
     audience.kind === 'rule' ? [] : { id, appId: app.id, audience },
@@ -50,6 +52,7 @@ async function planRound(
   const namedDevices = new Map(lists.map(({ id }, index) => [id, found[index]]));
 
   const pages: PlannedPage[] = [];
+  const errors: unknown[] = [];
   for (const unplanned of due) {
     try {
       const notification = await withPresentRules(db, unplanned);
@@ -58,9 +61,10 @@ async function planRound(
     } catch (err) {
       // One audience that fails must not keep the others from their turn.
       log.warn({ err, requestId: unplanned.requestId }, 'planning failed');
+      errors.push(err);
     }
   }
-  return pages;
+  return { pages, errors };
 }
 
 async function withPresentRules(

@@ -1,5 +1,6 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { asJson, hotQuery, type Queryable } from '../db/database.ts';
+import { eventTypeSql } from '../db/event-types.ts';
 import { appendRollupsSql } from './rollups.ts';
 
 export interface Receipt {
@@ -53,7 +54,13 @@ export async function recordReceipts(
         AND send_after > now() - ${retentionDays}::int * interval '1 day'
     ), stored AS (
       INSERT INTO events (id, app_id, type, notification_id, device_id)
-      SELECT id, app, 'delivery.' || status, notification, device FROM given
+      SELECT id, app,
+        CASE status
+          WHEN 'received' THEN ${eventTypeSql('delivery.received')}
+          WHEN 'clicked' THEN ${eventTypeSql('delivery.clicked')}
+        END,
+        notification, device
+      FROM given
       WHERE device_type IS NOT NULL AND notification IN (SELECT id FROM retained)
       ORDER BY device, notification, status, id
       ON CONFLICT DO NOTHING
