@@ -18,7 +18,9 @@ export function outcomeOf(
   return { status: waitMs === null ? 'given_up' : 'pending', attempts: used, retryInMs: waitMs };
 }
 
-/** Gives the function that signs and posts one delivery of a page, and tells the limiter of its start and end. */
+/**
+ * Gives the function that signs and posts one delivery of a page, and tells the limiter of its start and end.
+ */
 export function createAttempter(
   { client, vault, settings, log }: Context,
   endpointId: string,

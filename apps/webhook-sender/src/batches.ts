@@ -23,8 +23,8 @@ function inBatches(events: WebhookEvent[], batchSize: number): WebhookEvent[][] 
 }
 
 /**
- * Fits deliveries to the endpoint's batch size. What has been sent keeps its id and members, unless the size has
- * since been lowered: the receiver may be unable to take the batch at all.
+ * Fits deliveries to the endpoint's batch size. What has been sent keeps its id and members, unless the size
+ * has since been lowered: the receiver may be unable to take the batch at all.
  */
 export function regroup(
   due: DueDelivery[],

@@ -13,7 +13,9 @@ import type { EndpointHealth } from './capacity.ts';
 
 const KEEP_SECONDS = 7 * 86_400;
 
-/** Counts belong to one version of their endpoint, so enabling an endpoint resets them without asking Redis. */
+/**
+ * Counts belong to one version of their endpoint, so enabling an endpoint resets them without asking Redis.
+ */
 type Counts = Pick<Breaker, 'failures' | 'probes'> & { version: number };
 
 export type Breakers = ReturnType<typeof createBreakers>;
@@ -47,7 +49,9 @@ export function createBreakers(db: Database, redis: Redis, log: Logger) {
     });
 
   return {
-    /** The breaker of an endpoint that was just taken, and the function that saves it while the lease lasts. */
+    /**
+     * The breaker of an endpoint that was just taken, and the function that saves it while the lease lasts.
+     */
     async load(lease: EndpointLease, taken: TakenEndpoint) {
       const { endpointId } = lease;
       const counts = await readCounts(endpointId);

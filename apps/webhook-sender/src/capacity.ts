@@ -1,8 +1,14 @@
-/** Requests in flight. Endpoints whose last attempt failed, or has not ended yet, cannot use up the others' budget. */
+/**
+ * Requests in flight. Endpoints whose last attempt failed, or has not ended yet, cannot use up the others'
+ * budget.
+ */
 const REQUEST_BUDGETS = { succeeding: 512, unproven: 256 };
 type Budget = keyof typeof REQUEST_BUDGETS;
 
-/** An endpoint is started only while the process works on fewer than this, so healthy ones get the last places. */
+/**
+ * An endpoint is started only while the process works on fewer than this, so healthy ones get the last
+ * places.
+ */
 const MAX_ENDPOINTS = { failing: 200, unknown: 400, healthy: 500 };
 export type EndpointHealth = keyof typeof MAX_ENDPOINTS;
 

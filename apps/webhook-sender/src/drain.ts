@@ -14,7 +14,10 @@ import { queueOf, Reader } from './reader.ts';
 import { createRecorder } from './recorder.ts';
 import { startRenewal } from './renewal.ts';
 
-/** What was read and could not start within this time is read again, so that a new URL or an erasure takes effect. */
+/**
+ * What was read and could not start within this time is read again, so that a new URL or an erasure takes
+ * effect.
+ */
 const PAGE_LIFE_MS = 100;
 const MAX_READ_AHEAD = 256;
 /** The most requests that a killed process repeats for one endpoint. */
@@ -28,8 +31,8 @@ export interface Drain {
 }
 
 /**
- * Sends a leased endpoint's deliveries until none is due. This is only the loop: the reader says what to send,
- * the limiter says when, the recorder stores what came of it, and the renewal keeps the lease.
+ * Sends a leased endpoint's deliveries until none is due. This is only the loop: the reader says what to
+ * send, the limiter says when, the recorder stores what came of it, and the renewal keeps the lease.
  */
 export async function startDrain(
   context: Context,

@@ -11,7 +11,9 @@ import { maxAgeSeconds } from '@pushmesh/webhooks';
 import type { Context } from './context.ts';
 import { backlog, givenUp, openBreakers } from './metrics.ts';
 
-/** Every replica runs these; the statements keep out of each other's way. Returns the function that ends them. */
+/**
+ * Every replica runs these; the statements keep out of each other's way. Returns the function that ends them.
+ */
 export function startHousekeeping({ db, log, settings }: Context): () => Promise<unknown> {
   const maxAge = maxAgeSeconds(settings.PUSHMESH_WEBHOOK_RETRY_SECONDS);
   const stops = [

@@ -9,10 +9,15 @@ import {
   type Breaker,
 } from '@pushmesh/webhooks';
 
-/** Timers fire a little late. Within this much, the next start counts from the planned time, so the rate holds. */
+/**
+ * Timers fire a little late. Within this much, the next start counts from the planned time, so the rate
+ * holds.
+ */
 const TIMER_SLACK_MS = 10;
 
-/** Decides when one version of an endpoint may get its next request: by its breaker, its caps and its rate. */
+/**
+ * Decides when one version of an endpoint may get its next request: by its breaker, its caps and its rate.
+ */
 export class Limiter {
   readonly version: number;
   breaker: Breaker;
@@ -25,7 +30,9 @@ export class Limiter {
     this.breaker = breaker;
   }
 
-  /** A new version starts with a closed breaker. Requests still in flight count for it if its URL is the same. */
+  /**
+   * A new version starts with a closed breaker. Requests still in flight count for it if its URL is the same.
+   */
   forVersion(version: number, sameUrl: boolean): Limiter {
     const next = new Limiter(version, closedBreaker);
     if (sameUrl) {

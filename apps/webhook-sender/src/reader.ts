@@ -21,8 +21,8 @@ export const queueOf = (db: Database, lease: EndpointLease) => ({
 
 /**
  * Reads an endpoint's due deliveries page by page, fitted to its batch size. A page starts where the last one
- * did, which skips the index entries of what is done, but also any event that commits late. So the reader goes
- * back to the start at the end of the queue, and every few seconds.
+ * did, which skips the index entries of what is done, but also any event that commits late. So the reader
+ * goes back to the start at the end of the queue, and every few seconds.
  */
 export class Reader {
   /** The last read may have missed work, so an empty page does not prove that nothing is due. */

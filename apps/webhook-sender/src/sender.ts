@@ -5,7 +5,9 @@ import { findDueEndpoints, takeEndpoint } from '@pushmesh/store/webhooks';
 import type { Context } from './context.ts';
 import { startDrain, type Drain } from './drain.ts';
 
-/** Receipts also wake an endpoint that is not ready. Pausing after a failed take lets them share the next one. */
+/**
+ * Receipts also wake an endpoint that is not ready. Pausing after a failed take lets them share the next one.
+ */
 const NOT_READY_PAUSE_MS = 50;
 
 /** Leases and drains each endpoint that a job or the sweep names. */
@@ -40,7 +42,10 @@ export function startSender(context: Context, redis: Redis) {
   });
 
   return {
-    /** Finds what no job announces: retries, probes, lapsed leases, lost jobs, and jobs that another replica got. */
+    /**
+     * Finds what no job announces: retries, probes, lapsed leases, lost jobs, and jobs that another replica
+     * got.
+     */
     async sweep(this: void): Promise<void> {
       for (const { id, version, state } of await findDueEndpoints(db)) {
         drains.get(id)?.notify(version);

@@ -10,7 +10,10 @@ const MAX_SPACING_MS = 25;
 export interface Producers {
   wakeDispatcher(job: LaneJob): void;
   wakeEndpoint(this: void, endpointId: string): void;
-  /** Wakes the app's endpoints that listen for one of these types, after a commit that may have made such events. */
+  /**
+   * Wakes the app's endpoints that listen for one of these types, after a commit that may have made such
+   * events.
+   */
   announce(app: { endpoints: { id: string; eventTypes: string[] }[] }, ...types: EventType[]): void;
 }
 

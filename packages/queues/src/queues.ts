@@ -27,7 +27,10 @@ export const openQueue = (name: QueueName, redis: Redis, log: Logger) =>
     streams: { events: { maxLen: 100 } },
   }).on('error', (err) => log.debug({ err }, 'queue error'));
 
-/** Adds a job, unless a like one is waiting. A job with a `failure` only reports it, by failing with that text. */
+/**
+ * Adds a job, unless a like one is waiting. A job with a `failure` only reports it, by failing with that
+ * text.
+ */
 export const addJob = (queue: Queue, source: Source, failure?: string) =>
   queue.add(
     'kind' in source ? source.kind : 'deliver',

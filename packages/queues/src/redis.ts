@@ -8,7 +8,8 @@ const retryStrategy = (tries: number) => Math.min(tries * 100, 1000);
 
 /**
  * `redis://` and `rediss://` name one server. With `+sentinel` or `+cluster` after the scheme, the host and
- * each `node=host:port` are the sentinels or the nodes to start from, and a sentinel URL's path is the master's name.
+ * each `node=host:port` are the sentinels or the nodes to start from, and a sentinel URL's path is the
+ * master's name.
  */
 function clientFor(text: string, options: RedisOptions): Redis {
   const url = new URL(text);
@@ -68,8 +69,8 @@ function connect(url: string, log: Logger, options: RedisOptions): Redis {
 const FIRST_CONTACT_MS = 2000;
 
 /**
- * A connection whose commands fail at once while Redis is away, so that nothing waits for it. A service starts
- * without Redis, but not with a password or a certificate that will never do.
+ * A connection whose commands fail at once while Redis is away, so that nothing waits for it. A service
+ * starts without Redis, but not with a password or a certificate that will never do.
  */
 export async function connectRedis(url: string, log: Logger): Promise<Redis> {
   const redis = connect(url, log, {

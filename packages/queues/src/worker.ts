@@ -25,9 +25,9 @@ const failureOf = (error: unknown) =>
   (error instanceof Error ? error.message : String(error)).slice(0, MAX_FAILURE_LENGTH);
 
 /**
- * Runs `pump` for each source that a job of the queue names, or that `wake` is called with. A job stays active
- * while its source is worked, and fails when that work fails. The work never depends on the job: it starts
- * without one, and goes on if Redis loses it.
+ * Runs `pump` for each source that a job of the queue names, or that `wake` is called with. A job stays
+ * active while its source is worked, and fails when that work fails. The work never depends on the job: it
+ * starts without one, and goes on if Redis loses it.
  */
 export function startWorker<Name extends QueueName, Source extends SourceByQueue[Name]>(
   name: Name,

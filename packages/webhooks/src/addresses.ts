@@ -20,7 +20,9 @@ export type AddressRange = ReturnType<typeof ipaddr.parseCIDR>;
 
 const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
 
-/** Public, or in a range that the operator has opened. An IPv4 address in IPv6's clothes is judged as itself. */
+/**
+ * Public, or in a range that the operator has opened. An IPv4 address in IPv6's clothes is judged as itself.
+ */
 export function isReachable(address: string, allowed: AddressRange[]): boolean {
   const parsed = ipaddr.process(address);
   const within = (range: AddressRange) => range[0].kind() === parsed.kind() && parsed.match(range);

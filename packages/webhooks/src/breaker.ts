@@ -25,8 +25,8 @@ export interface Breaker {
 export const closedBreaker: Breaker = { state: 'closed', failures: 0, probes: 0 };
 
 /**
- * The breaker of an endpoint that a sender has just taken. One that is open can be taken only once its probe is
- * due. `recordedOpen` comes from Postgres, and holds even if Redis has lost the counts.
+ * The breaker of an endpoint that a sender has just taken. One that is open can be taken only once its probe
+ * is due. `recordedOpen` comes from Postgres, and holds even if Redis has lost the counts.
  */
 export function resumeBreaker(
   { failures, probes }: Pick<Breaker, 'failures' | 'probes'>,

@@ -134,7 +134,8 @@ export function createWebhookClient(
             socket.destroy();
             finish();
           })
-          // The answer can overtake Node's note that the request has left. Hanging up then would waste the connection.
+          // The answer can overtake Node's note that the request has left. Hanging up then would waste the
+          // connection.
           .on('end', () => (stream.writableFinished ? finish() : stream.once('finish', finish)))
           .on('error', finish)
           .end(body);

@@ -37,7 +37,10 @@ export function signedRequest(
   return { url: receiver.url, headers: signedHeaders(receiver, { id, type, body }, now), body };
 }
 
-/** Erasure finds logged bodies by device, so it would miss a user id in those of a device that has since logged out. */
+/**
+ * Erasure finds logged bodies by device, so it would miss a user id in those of a device that has since
+ * logged out.
+ */
 export const withoutUserIds = (text: string) =>
   text.replace(/("external_user_id": ?)"(?:[^"\\]|\\.?)*"?/g, '$1"(not logged)"');
 

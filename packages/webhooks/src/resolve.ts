@@ -9,9 +9,9 @@ const LOOPBACK = [
 ];
 
 /**
- * The system's lookup knows the hosts file and search domains, but runs on a few threads that the whole process
- * shares: two names with silent name servers would stall every other. So a name is first put to the name servers
- * directly, which holds no thread, and goes to the system only if they do not keep it waiting.
+ * The system's lookup knows the hosts file and search domains, but runs on a few threads that the whole
+ * process shares: two names with silent name servers would stall every other. So a name is first put to the
+ * name servers directly, which holds no thread, and goes to the system only if they do not keep it waiting.
  */
 export function createResolve(
   nameServers = new Resolver({ timeout: 1000, tries: 3 }),

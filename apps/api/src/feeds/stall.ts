@@ -7,7 +7,10 @@ const stall = new Gauge({
   help: 'How long an open write transaction has held back the receipt feed and the event streams',
 });
 
-/** Times how long the feeds take to pass a mark. Postgres would show another role's transactions only to an admin. */
+/**
+ * Times how long the feeds take to pass a mark. Postgres would show another role's transactions only to an
+ * admin.
+ */
 export function watchFeedStall({ db, log, stopping }: Pick<Context, 'db' | 'log' | 'stopping'>): void {
   let mark = { next: 0n, at: 0 };
   const stop = repeat(log, 'watching the feeds', 1000, async () => {

@@ -14,7 +14,9 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 const unreadable = () =>
   new ApiError(400, 'malformed_json', 'The body is not plain UTF-8 JSON', 'Send UTF-8, with each key once.');
 
-/** The body's text, and its value with each number as it was written: two ids past 2^53 must not look alike. */
+/**
+ * The body's text, and its value with each number as it was written: two ids past 2^53 must not look alike.
+ */
 function readExactly(raw: Buffer): { text: string; value: object } {
   try {
     const text = utf8.decode(raw);

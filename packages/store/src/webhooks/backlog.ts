@@ -8,7 +8,9 @@ const { sql } = Prisma;
 const COUNTED_DELIVERIES = 100_000;
 const SAMPLED_PAGES = 2000;
 
-/** Dashboards and metrics ask every few seconds, so a long backlog is estimated from a sample of the queue. */
+/**
+ * Dashboards and metrics ask every few seconds, so a long backlog is estimated from a sample of the queue.
+ */
 async function countEvents(db: Queryable, where: Prisma.Sql): Promise<number> {
   const events = sql`coalesce(sum(coalesce(cardinality(batch), 1)), 0)::float8`;
   const [first] = await db.$queryRaw<[{ deliveries: number; events: number; pages: number }]>`

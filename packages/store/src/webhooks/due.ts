@@ -53,7 +53,9 @@ interface DueRow extends EventRow, Pick<DueDelivery, 'attempts' | 'tried'> {
   batchId: string | null;
 }
 
-/** Up to `events` due events, oldest first, though a delivery is never cut and one is read whatever its size. */
+/**
+ * Up to `events` due events, oldest first, though a delivery is never cut and one is read whatever its size.
+ */
 export const readDue = (
   db: Queryable,
   lease: EndpointLease,
@@ -85,7 +87,9 @@ export const readDue = (
         AND bytes - data_bytes < ${MAX_PAGE_DATA_BYTES}`,
   );
 
-/** The least-tried delivery, due or not: one that the endpoint always refuses must not keep its breaker open. */
+/**
+ * The least-tried delivery, due or not: one that the endpoint always refuses must not keep its breaker open.
+ */
 export const readProbe = (db: Queryable, lease: EndpointLease) =>
   readPage(
     db,
@@ -103,7 +107,10 @@ export const readProbe = (db: Queryable, lease: EndpointLease) =>
       LIMIT 1`,
   );
 
-/** The endpoint is read with its events, so none goes out under older settings. Gives nothing without the lease. */
+/**
+ * The endpoint is read with its events, so none goes out under older settings. Gives nothing without the
+ * lease.
+ */
 async function readPage(
   db: Queryable,
   lease: EndpointLease,

@@ -49,7 +49,9 @@ export const findEndpoints = async (db: Queryable, appId: string, limit: number,
 /** Its deliveries, which can be millions, are left to `purgeOrphanedDeliveries`. */
 export const removeEndpoint = (db: Queryable, id: string) => db.endpoint.deleteMany({ where: { id } });
 
-/** Runs `work` with the endpoint locked, as whoever changes its deliveries must. Gives nothing if it is gone. */
+/**
+ * Runs `work` with the endpoint locked, as whoever changes its deliveries must. Gives nothing if it is gone.
+ */
 export const withEndpointLocked = <Result>(
   db: Database,
   id: string,
@@ -64,7 +66,10 @@ export const withEndpointLocked = <Result>(
 /** Making a million deliveries due takes longer than one transaction may. */
 const DUE_BATCH = 5000;
 
-/** Closes the breaker, resets its count and makes a batch of deliveries due. True if more may still be waiting. */
+/**
+ * Closes the breaker, resets its count and makes a batch of deliveries due. True if more may still be
+ * waiting.
+ */
 async function restart(tx: Queryable, id: string): Promise<boolean> {
   await tx.$executeRaw`
     UPDATE endpoints

@@ -43,9 +43,9 @@ export async function publishEvents(db: Queryable, publications: Publication[]):
 }
 
 /**
- * Makes `stats.aggregate_ready` for each app's finished hours with activity. The minute's grace lets the hour's
- * last writes commit, and the key of `announced_hours` lets only one replica through.
- * Fires `take_position` and `queue_webhooks`.
+ * Makes `stats.aggregate_ready` for each app's finished hours with activity. The minute's grace lets the
+ * hour's last writes commit, and the key of `announced_hours` lets only one replica through. Fires
+ * `take_position` and `queue_webhooks`.
  */
 export const announceFinishedHours = (db: Queryable) => db.$executeRaw`
   WITH finished AS MATERIALIZED (

@@ -70,7 +70,9 @@ export const resendDelivery = async (db: Database, endpointId: string, id: strin
     ),
   );
 
-/** Queues again what was given up and holds an event of the span, both ends included. Returns how many events. */
+/**
+ * Queues again what was given up and holds an event of the span, both ends included. Returns how many events.
+ */
 export async function replayDeliveries(
   db: Database,
   endpointId: string,

@@ -1,9 +1,10 @@
 import type { Dimension, EventNotification, NotificationView } from '@pushmesh/contracts';
 
 /**
- * What an event about one device may say of its notification. A device that got a push matched its audience, so
- * the audience would tell that device's tags and country. `custom_data` is left out too: it holds a person's own
- * values for Liquid. This lists what is allowed, so that a field which the view gains later stays private.
+ * What an event about one device may say of its notification. A device that got a push matched its audience,
+ * so the audience would tell that device's tags and country. `custom_data` is left out too: it holds a
+ * person's own values for Liquid. This lists what is allowed, so that a field which the view gains later
+ * stays private.
  */
 // prettier-ignore
 const alwaysShown = [

@@ -73,8 +73,9 @@ export interface Regrouping {
 }
 
 /**
- * Replaces pending deliveries by others that hold the same events, before those are sent: a batch must keep its
- * id and members even if its sender dies. False, with nothing changed, if the events are no longer all there.
+ * Replaces pending deliveries by others that hold the same events, before those are sent: a batch must keep
+ * its id and members even if its sender dies. False, with nothing changed, if the events are no longer all
+ * there.
  */
 export const regroupDeliveries = (
   db: Database,

@@ -7,7 +7,9 @@ const { sql } = Prisma;
 
 const BATCH = 2000;
 
-/** Means `queued_at < cutoff`. Each side of the OR has an index: first attempts by due time, retries by age. */
+/**
+ * Means `queued_at < cutoff`. Each side of the OR has an index: first attempts by due time, retries by age.
+ */
 function expiredSql(maxAgeSeconds: number) {
   const cutoff = sql`now() - ${maxAgeSeconds}::float8 * interval '1 s'`;
   return sql`(due_at < ${cutoff} OR (due_at > queued_at AND queued_at < ${cutoff}))`;

@@ -20,7 +20,9 @@ export interface EventRow {
 
 type Viewer = Pick<Endpoint, 'appId' | 'format' | 'confirmations'> & { allowedDimensions: string[] };
 
-/** Reads the notifications that `rows` name. Gives the function that shows a row as this endpoint may see it. */
+/**
+ * Reads the notifications that `rows` name. Gives the function that shows a row as this endpoint may see it.
+ */
 export async function createEventViewer(
   db: Queryable,
   { appId, format, confirmations, allowedDimensions }: Viewer,
