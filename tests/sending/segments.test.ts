@@ -127,6 +127,9 @@ describe('a segment is referred to', () => {
     );
     await app.delete(`/inapp/messages/${message.id}`);
     expect((await grow()).status).toBe(200);
+    expect((await post(app, { included_segments: [...names, 'Small'] })).body.errors[0]).toContain(
+      'more than 2000',
+    );
   });
 
   test('a misspelt field or a taken name changes nothing', async () => {

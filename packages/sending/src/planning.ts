@@ -8,9 +8,10 @@ import {
   type PlannedPage,
   type UnplannedNotification,
 } from '@pushmesh/store/notifications';
+import { readSegments } from '@pushmesh/store/segments';
 import { needsTimezone } from './eligibility.ts';
 import { groupNamedDevices, planPage } from './planner.ts';
-import { readSegmentRules } from './segments.ts';
+import { rulesOf } from './segments.ts';
 import { wakeSenders, type Services } from './services.ts';
 
 /** Cuts the audiences of an app's due notifications into chunks, a page of each in every round. */
@@ -73,7 +74,7 @@ async function withPresentRules(
 ): Promise<UnplannedNotification> {
   const { appId, audience, segments } = notification;
   if (!segments) return notification;
-  const rules = await readSegmentRules(db, { appId, target: segments });
+  const rules = rulesOf(await readSegments(db, { appId, target: segments }));
   return { ...notification, audience: { ...audience, ...rules } };
 }
 

@@ -8,7 +8,7 @@ import {
 import type { Queryable } from '@pushmesh/store/db';
 import {
   findSegmentsByName,
-  loadSegments,
+  readSegments,
   type PresentSegment,
   type PresentSegments,
   type SegmentHolder,
@@ -31,17 +31,20 @@ export async function referToSegments(
 }
 
 /** The rule that takes in whoever is in any of the segments. */
-export function joinRules(field: string, segments: PresentSegment[] = []): Rule {
-  const joined = segments.flatMap(({ name, rule }) => {
+const joinRules = (field: string, segments: PresentSegment[] = []): Rule =>
+  segments.flatMap(({ name, rule }) => {
     if (rule) return rule;
     const hint = 'Use a saved segment, or a built-in one such as "Subscribed Users".';
     throw new Refusal('unknown_segment', `${field}: there is no segment "${name}"`, hint, field);
   });
-  if (joined.flat().length > MAX_CONDITIONS) {
-    throw invalidField(field, `${field}: these segments hold more than ${MAX_CONDITIONS} filters together`);
-  }
-  return joined;
-}
+
+const segmentFields = ['included_segments', 'excluded_segments'] as const;
+
+/** The field whose segments hold too many filters together, if there is one. */
+export const fieldOverLimit = (segments: PresentSegments) =>
+  segmentFields.find(
+    (field) => (segments[field] ?? []).flatMap(({ rule = [] }) => rule.flat()).length > MAX_CONDITIONS,
+  );
 
 /** The parts of an audience that its segments decide. */
 export const rulesOf = ({
@@ -52,9 +55,13 @@ export const rulesOf = ({
   ...(excluded && { exclude: joinRules('excluded_segments', excluded) }),
 });
 
-/** The same for one holder, by the rules that its segments have now. */
-export const readSegmentRules = async (db: Queryable, holder: SegmentHolder) =>
-  rulesOf((await loadSegments(db, [holder]))(holder));
+/** The same for a holder that is about to be stored. The limit is asked only then, so it never stops stored work. */
+export async function checkSegmentRules(db: Queryable, holder: SegmentHolder) {
+  const segments = await readSegments(db, holder);
+  const field = fieldOverLimit(segments);
+  if (!field) return rulesOf(segments);
+  throw invalidField(field, `${field}: these segments hold more than ${MAX_CONDITIONS} filters together`);
+}
 
 /** The rule of the segment that the caller named in `field`. */
 export async function readRuleByName(
@@ -64,5 +71,5 @@ export async function readRuleByName(
   name: string,
 ): Promise<Rule> {
   const holder = { appId, target: { included_segments: await referToSegments(db, appId, [name]) } };
-  return joinRules(field, (await loadSegments(db, [holder]))(holder).included_segments);
+  return joinRules(field, (await readSegments(db, holder)).included_segments);
 }

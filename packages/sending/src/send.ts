@@ -9,7 +9,7 @@ import { checkContent, readContent } from './content.ts';
 import { readOptions } from './options.ts';
 import { planPage } from './planner.ts';
 import { createReachFinder, type Reach } from './reach.ts';
-import { readSegmentRules } from './segments.ts';
+import { checkSegmentRules } from './segments.ts';
 import { wakeSenders, type Services } from './services.ts';
 import { readTarget } from './target.ts';
 
@@ -52,7 +52,7 @@ async function acceptIn(tx: Queryable, acceptance: Acceptance): Promise<boolean>
   if (keepsSegments) {
     await lockSegments(tx, notification.appId, 'shared');
     // This refuses the send if a segment has been deleted, or has grown too large, since it was prepared.
-    await readSegmentRules(tx, notification);
+    await checkSegmentRules(tx, notification);
   }
   const [stored = false] = await acceptNotifications(tx, [acceptance]);
   if (stored && keepsSegments)

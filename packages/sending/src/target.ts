@@ -11,7 +11,7 @@ import {
 } from '@pushmesh/contracts';
 import type { Queryable } from '@pushmesh/store/db';
 import { invalidField, Refusal } from './refusal.ts';
-import { readSegmentRules, referToSegments } from './segments.ts';
+import { checkSegmentRules, referToSegments } from './segments.ts';
 
 const targetFields = {
   player_ids: ['include_player_ids', 'include_subscription_ids'],
@@ -88,11 +88,7 @@ function audienceOf(kind: Target['target'], body: SendFields): Audience {
         ...narrowing,
       };
     case 'external_user_ids':
-      return {
-        kind: 'users',
-        aliases: aliasesOf(body),
-        ...narrowing,
-      };
+      return { kind: 'users', aliases: aliasesOf(body), ...narrowing };
     case 'filters':
     case 'segments':
       return { kind: 'rule', include: body.filters ?? [], ...narrowing };
@@ -116,5 +112,5 @@ export async function readTarget(
     template_id: body.template_id,
   };
   if (!target.included_segments && !target.excluded_segments) return { target, audience };
-  return { target, audience: { ...audience, ...(await readSegmentRules(db, { appId, target })) } };
+  return { target, audience: { ...audience, ...(await checkSegmentRules(db, { appId, target })) } };
 }

@@ -1,7 +1,7 @@
 import { randomUUIDv7 } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { MAX_CONDITIONS, type InAppFields, type InAppTarget, type SegmentRef } from '@pushmesh/contracts';
-import { referToSegments } from '@pushmesh/sending';
+import { checkSegmentRules, readPlatforms, referToSegments } from '@pushmesh/sending';
 import type { Database, Queryable } from '@pushmesh/store/db';
 import {
   findInAppMessage,
@@ -9,9 +9,9 @@ import {
   type InAppDraft,
   type LiveInAppMessage,
 } from '@pushmesh/store/inapp';
-import { loadSegments, lockSegments, saveSegmentUses, segmentNames } from '@pushmesh/store/segments';
+import { lockSegments, saveSegmentUses, segmentNames } from '@pushmesh/store/segments';
 import { ApiError, invalidField, notFound } from '../http/errors.ts';
-import { audienceOf, findLiveMessages, holdTooManyFilters } from './audience.ts';
+import { findLiveMessages, holdTooManyFilters } from './audience.ts';
 import { fieldsOf, statusOf } from './view.ts';
 
 const MAX_LIVE_MESSAGES = 100;
@@ -74,6 +74,8 @@ async function readTarget(
       'Give one and set the other to null. For everyone, use included_segments: ["All"].',
     );
   }
+  // This refuses flags that leave no platform.
+  readPlatforms(fields);
 
   async function refer(names: string[] | null, former: SegmentRef[] | undefined) {
     const refs = await referToSegments(tx, appId, names?.length ? names : undefined);
@@ -113,8 +115,7 @@ export const editMessage = (db: Database, appId: string, given: InAppFields, id?
     const saved = await saveInAppMessage(tx, { ...draft, id: id ?? randomUUIDv7(), appId, target });
 
     // An ended message may have lost a segment, and can still be edited. Any other audience must be whole.
-    if (!before || statusOf(saved, new Date()) !== 'ended')
-      audienceOf(target, (await loadSegments(tx, [saved]))(saved));
+    if (!before || statusOf(saved, new Date()) !== 'ended') await checkSegmentRules(tx, saved);
     await saveSegmentUses(tx, 'in_app_message', saved.id, target);
     checkRoom(await findLiveMessages(tx, appId));
     return saved;

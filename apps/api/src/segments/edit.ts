@@ -1,4 +1,5 @@
 import { builtInSegments, MAX_CONDITIONS, type Rule, type SegmentUse } from '@pushmesh/contracts';
+import { fieldOverLimit } from '@pushmesh/sending';
 import type { Database, Queryable } from '@pushmesh/store/db';
 import {
   findDistinctSegmentUses,
@@ -9,7 +10,6 @@ import {
   lockSegments,
   removeSegment,
   saveSegment,
-  type PresentSegment,
 } from '@pushmesh/store/segments';
 import { ApiError, notFound } from '../http/errors.ts';
 import { findLiveMessages, holdTooManyFilters } from '../inapp/audience.ts';
@@ -46,14 +46,11 @@ async function checkNameIsFree(tx: Queryable, appId: string, name: string): Prom
   );
 }
 
-const isTooLarge = (segments: PresentSegment[] = []) =>
-  segments.flatMap(({ rule = [] }) => rule.flat()).length > MAX_CONDITIONS;
-
 /** Run after the change, and before its commit. */
 async function checkLimitsOfUses(tx: Queryable, appId: string, id: string): Promise<void> {
   const uses = (await findDistinctSegmentUses(tx, id)).map((use) => ({ ...use, appId }));
   const segmentsOf = await loadSegments(tx, uses);
-  const overLimit = uses.filter((use) => Object.values(segmentsOf(use)).some(isTooLarge));
+  const overLimit = uses.filter((use) => fieldOverLimit(segmentsOf(use)));
   const refuse = (whom: string) =>
     new ApiError(
       409,

@@ -42,6 +42,9 @@ export async function loadSegments(db: Queryable, holders: SegmentHolder[]) {
   };
 }
 
+export const readSegments = async (db: Queryable, holder: SegmentHolder) =>
+  (await loadSegments(db, [holder]))(holder);
+
 /** The holders, with their segments under the names that these have now. */
 export async function withPresentNames<Holder extends SegmentHolder>(
   db: Queryable,
