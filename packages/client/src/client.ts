@@ -8,10 +8,15 @@ import { callRoute, connect, type CallOptions, type ClientOptions, type Connecti
 type Given<Declared, Part extends string> =
   Declared extends Record<Part, infer Schema> ? z.input<Schema> : unknown;
 
+/** A query leaves out a null, so the `cursor` of an answer can be passed on as it is. */
+type OrNull<Query> = {
+  [Name in keyof Query]: undefined extends Query[Name] ? Query[Name] | null : Query[Name];
+};
+
 /** The fields of a route's path, query and body, side by side. */
 type FieldsOf<Declared> = object &
   Given<Declared, 'params'> &
-  Given<Declared, 'query'> &
+  OrNull<Given<Declared, 'query'>> &
   Given<Declared, 'body'>;
 
 type Call<Declared> = Declared extends contracts.Route

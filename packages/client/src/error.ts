@@ -1,9 +1,10 @@
-import type { ErrorBody } from './contracts.ts';
+import type { CodedError, ErrorBody } from './contracts.ts';
 
 interface Failure {
   code: string;
   status?: number;
   explain?: ErrorBody['explain'];
+  errors?: CodedError[];
   requestId?: string;
   retryAfterMs?: number;
   mayHaveApplied: boolean;
@@ -18,6 +19,8 @@ export class PushmeshError extends Error {
   /** Missing if no answer came. */
   readonly status: number | undefined;
   readonly explain: ErrorBody['explain'] | undefined;
+  /** The details of a conflict between users, such as which aliases are taken. Empty for other failures. */
+  readonly errors: CodedError[];
   readonly requestId: string | undefined;
   readonly retryAfterMs: number | undefined;
   /** False if it is certain that no try changed anything. */
@@ -30,6 +33,7 @@ export class PushmeshError extends Error {
     this.code = failure.code;
     this.status = failure.status;
     this.explain = failure.explain;
+    this.errors = failure.errors ?? [];
     this.requestId = failure.requestId;
     this.retryAfterMs = failure.retryAfterMs;
     this.mayHaveApplied = failure.mayHaveApplied;

@@ -20,6 +20,7 @@ export function refusal(call: string, { status, headers }: Response, text: strin
     code: explain?.code ?? 'unexpected_answer',
     status,
     explain,
+    errors: errors.filter((error) => typeof error !== 'string'),
     requestId: headers.get('x-pm-request-id') ?? undefined,
     retryAfterMs: retryAfterMs(headers.get('retry-after') ?? undefined, Date.now()),
     // A 503 too: the database can go away between its commit and its answer.
