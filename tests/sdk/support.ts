@@ -12,6 +12,7 @@ export const newDevice = () => ({ identifier: randomBytes(32).toString('hex'), d
 /**
  * A proxy in front of the api. `fault` is what it does with a request: `offline` drops it, `lossy` drops
  * its answer, `late` drops the connection and keeps the request in `delayed`, and a function answers it.
+ * It awaits `before` for each request, and does not pass on `droppedHeader`.
  */
 export async function startNetwork(app) {
   const api = httpClient(app.stack.apiUrl);
@@ -20,8 +21,10 @@ export async function startNetwork(app) {
     const { fault } = network;
     const { method, url, headers } = request;
     const body = (await text(request)) || undefined;
-    const seen = { method, path: url.replace(/^\/api\/v1|\?.*/g, ''), at: Date.now() };
+    const seen = { method, path: url.replace(/^\/api\/v1|\?.*/g, ''), headers, at: Date.now() };
     network.requests.push(seen);
+    delete headers[network.droppedHeader];
+    await network.before?.(seen);
     if (typeof fault === 'function') return fault(response);
     const forward = () => api.request(method, url, body, { headers });
     if (fault === 'late') network.delayed.push(forward);
@@ -37,11 +40,12 @@ export async function startNetwork(app) {
 }
 
 /** An installed app. `launch` ends the running one as a kill would, and starts another on the same storage. */
-export function install(app, network, options = {}) {
-  const values = new Map();
+export function install(app, network, { stored, ...options } = {}) {
+  const key = `pushmesh:${app.id}`;
+  const values = new Map([[key, stored]]);
   const storage = {
-    getItem: async (key) => values.get(key),
-    setItem: async (key, value) => values.set(key, value),
+    getItem: async (name) => values.get(name),
+    setItem: async (name, value) => values.set(name, value),
   };
   const phone = {
     errors: [],
@@ -50,13 +54,13 @@ export function install(app, network, options = {}) {
       const onError = (error) => phone.errors.push(error);
       return (phone.sdk = createPushMesh({ url: network.url, appId: app.id, storage, onError, ...options }));
     },
+    login: (userId) => phone.sdk.login(userId, hashOf(app, userId)),
+    stored: () => values.get(key),
     /** Edits what is stored, to move its times back. */
     backdate(edit) {
-      for (const [key, value] of values) {
-        const state = JSON.parse(value);
-        edit(state);
-        values.set(key, JSON.stringify(state));
-      }
+      const state = JSON.parse(phone.stored());
+      edit(state);
+      values.set(key, JSON.stringify(state));
     },
     /** The device as the api has it, once everything is sent. */
     async onServer() {
