@@ -34,6 +34,7 @@ export const openApp = (app, operator, path = '', options = {}) =>
   openPage(app.stack, `/apps/${app.id}${path}`, { token: operator.token, ...options });
 
 export const button = (within, name) => within.getByRole('button', { name, exact: true });
+export const link = (within, name) => within.getByRole('link', { name, exact: true });
 export const field = (within, label) =>
   within.getByLabel(label, { exact: true }).and(within.locator('input, textarea, select'));
 export const card = (page, name) => page.getByRole('region', { name, exact: true });

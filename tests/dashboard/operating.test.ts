@@ -128,7 +128,7 @@ test('an invited admin mends a credential, makes a key, and is signed out when r
   await see(page, 'upload a new .p8 key');
 
   await page.getByRole('link', { name: 'General' }).click();
-  await fill(page, { 'Pushes to one device': '3' });
+  await fill(page, { 'Pushes to one user': '3' });
   await button(card(page, 'Caps'), 'Save').click();
   await eventually(async () =>
     expect((await app.platform.get(`/apps/${app.id}`)).body.frequency_cap).toEqual({
@@ -192,17 +192,29 @@ test('every page passes axe, in light and dark, and fits a phone; a failed read 
     { external_user_id: long, tags: { [long]: long } },
   );
   const content = { name: long, contents: { en: long } };
-  const [notification, template, message, endpoint, root] = await Promise.all([
+  const [notification, template, message, endpoint, root, user, segment] = await Promise.all([
     sendAndSettle(app, { ...toEveryone, ...content }),
     app.post('/templates', content),
     app.post('/inapp/messages', { ...content, ...toEveryone }),
     app.post('/webhooks', { url: app.sandbox.inbox().url, eventTypes: ['notification.completed'] }),
     addOperator(app.stack, { admin: true }),
+    app.post(`/apps/${app.id}/users`, {
+      identity: { external_id: long, [long.slice(32)]: long },
+      properties: { tags: { plan: long } },
+      subscriptions: [{ type: 'Email', token: `${long}@example.com` }],
+    }),
+    app.post(`/apps/${app.id}/segments`, {
+      name: long,
+      description: long,
+      filters: [{ field: 'tag', key: long, relation: '=', value: long }],
+    }),
   ]);
   const pagesOf = {
     '': [],
-    '/notifications': ['/new', `/${notification.id}?q=${device.id}`],
-    '/audience': [`/devices/${device.id}`, '/segments', '/segments/new'],
+    '/notifications': ['/new', `/${notification.id}?q=${long}`],
+    '/audience': [`/devices/${device.id}`],
+    '/audience/users': [`/${user.body.identity.onesignal_id}`],
+    '/audience/segments': [`/${segment.body.id}`, `/${segment.body.id}/edit`],
     '/in-app': [`/${message.body.id}`],
     '/templates': [`/${template.body.id}`],
     '/webhooks': [`/${endpoint.body.id}`],
@@ -214,7 +226,7 @@ test('every page passes axe, in light and dark, and fits a phone; a failed read 
 
   const page = await openApp(app, root, '', { viewport: { width: 360, height: 740 } });
   const found = [];
-  for (const [index, path] of [...paths, '/people', '/new-app', '/account', '/setup'].entries()) {
+  for (const [index, path] of [...paths, '/operators', '/new-app', '/account', '/setup'].entries()) {
     // The colours are the same few tokens on every page, so the schemes take turns.
     await page.emulateMedia({ colorScheme: index % 2 ? 'dark' : 'light' });
     await visit(page, path);

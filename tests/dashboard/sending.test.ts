@@ -1,9 +1,19 @@
 import { expect, test } from '@jest/globals';
 import { addMember, addOperator, PASSWORD, refusal } from '../operators/support.ts';
 import { addDevices, createApp, eventually, sharedStack, waitFor } from '../support/index.ts';
-import { button, card, dialog, field, fill, openApp, openPage, see, seriousViolations } from './browser.ts';
+import {
+  button,
+  card,
+  dialog,
+  field,
+  fill,
+  link,
+  openApp,
+  openPage,
+  see,
+  seriousViolations,
+} from './browser.ts';
 
-const link = (page, name) => page.getByRole('link', { name, exact: true });
 const stage = (page, name) => card(page, 'Funnel').locator('dl > div', { hasText: name });
 
 async function compose(page, text) {
@@ -108,7 +118,7 @@ test('a new segment gets a scheduled push, in the time zone of the browser, whic
   await field(page, 'Relation').selectOption('>');
   await see(page, '2 devices');
   await button(page, 'Save segment').click();
-  await link(page.getByRole('row', { name: 'Climbers' }), 'Send to it').click();
+  await link(page, 'Send to it').click();
 
   await fill(page, { Message: 'Up' });
   await button(page, 'Send a test').click();

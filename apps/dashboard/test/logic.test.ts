@@ -48,6 +48,7 @@ test('an unfinished audience is no audience, never a wider one', () => {
   expect(targetOf(blankAudience)).toBeUndefined();
   expect(targetOf({ ...blankAudience, excluded: ['Active Users'] })).toBeUndefined();
   expect(targetOf({ ...blankAudience, kind: 'users', ids: ' \n' })).toBeUndefined();
+  expect(targetOf({ ...blankAudience, included: ['All'], onlyIf: [[blankRow('country')]] })).toBeUndefined();
   expect(
     targetOf({ ...blankAudience, kind: 'filters', groups: [[finished, blankRow('language')]] }),
   ).toBeUndefined();

@@ -25,11 +25,18 @@ export class CallError extends Error {
   }
 }
 
+export const hasStatus = (error: unknown, status: number) =>
+  error instanceof CallError && error.status === status;
+
+/** A browser resolves "." and ".." in a path, however they are escaped, so the call would reach another route. */
+export function pathSegment(value: string): string {
+  if (/^\.{0,2}$/.test(value)) throw new Error(`“${value}” cannot be part of a web address`);
+  return encodeURIComponent(value);
+}
+
 function urlOf(route: Route, params: object, query: object, appId: string | undefined) {
   const values: Record<string, unknown> = { ...params, app_id: appId };
-  const path = fullPath(route).replace(/:(\w+)/g, (_, name: string) =>
-    encodeURIComponent(String(values[name])),
-  );
+  const path = fullPath(route).replace(/:(\w+)/g, (_, name: string) => pathSegment(String(values[name])));
   const given = Object.entries({ ...query, app_id: route.path.includes(':app_id') ? undefined : appId });
   return `${path}?${new URLSearchParams(given.filter(([, value]) => value !== undefined) as string[][])}`;
 }

@@ -1,9 +1,10 @@
 import { scopesOfRole, type Me, type Route, type Scope } from '@pushmesh/contracts';
 import { keepPreviousData, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, use } from 'react';
+import { useLocation } from 'wouter';
 import { toast } from '../ui/Toasts.tsx';
 import { queryClient } from './cache.ts';
-import { call, type Answer, type Input } from './call.ts';
+import { call, hasStatus, type Answer, type Input } from './call.ts';
 
 export type CurrentApp = Me['apps'][number];
 
@@ -72,5 +73,19 @@ export function useChange<Given = void>(change: (given: Given) => Promise<unknow
       if (done) toast(done);
       void queryClient.invalidateQueries();
     },
+    onError(error) {
+      // Somebody else has deleted it, so the page must stop showing it.
+      if (hasStatus(error, 404)) void queryClient.invalidateQueries();
+    },
   });
+}
+
+/** Leaves the page of something that was deleted, and forgets what was read, so that Back cannot show it. */
+export function useLeaveDeleted(to: string) {
+  const { id } = useApp();
+  const [, navigate] = useLocation();
+  return () => {
+    navigate(to);
+    void queryClient.resetQueries({ queryKey: [id] });
+  };
 }

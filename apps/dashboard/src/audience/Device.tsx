@@ -1,14 +1,22 @@
-import { deletePlayer, deleteUser, getPlayer, listDeliveries, type PlayerView } from '@pushmesh/contracts';
-import { Link, useLocation } from 'wouter';
-import { useCall, useCan, useRead } from '../api/hooks.ts';
+import {
+  deletePlayer,
+  getPlayer,
+  getUserByAlias,
+  listDeliveries,
+  type PlayerView,
+} from '@pushmesh/contracts';
+import { Link } from 'wouter';
+import { useCall, useCan, useLeaveDeleted, useRead } from '../api/hooks.ts';
+import { RecentPushLink } from '../notifications/describe.tsx';
 import { DeliveryBadge, explainDelivery } from '../notifications/Why.tsx';
 import { Ask } from '../ui/Dialog.tsx';
-import { count, dateAndTime, platformOf, providerLabel } from '../ui/format.ts';
+import { count, dateAndTime, deviceName, platformOf, providerLabel } from '../ui/format.ts';
 import { Card, Page } from '../ui/Page.tsx';
 import { Empty, Loaded, Notice } from '../ui/States.tsx';
 import { Table } from '../ui/Table.tsx';
 import { Facts, Id, Time, TwoLines } from '../ui/Values.tsx';
-import { deviceName, SubscriptionBadge } from './Devices.tsx';
+import { byUserId, ownerName, UserLink } from '../users/identity.tsx';
+import { SubscriptionBadge } from './Devices.tsx';
 
 function History({ id }: { id: string }) {
   return (
@@ -29,14 +37,12 @@ function History({ id }: { id: string }) {
                 kind: 'wrap',
                 cell: (row) => (
                   <TwoLines below={explainDelivery(row)}>
-                    <Link href={`/notifications/${row.notification_id}`}>
-                      {row.name || row.text || 'Silent push'}
-                    </Link>
+                    <RecentPushLink {...row} />
                   </TwoLines>
                 ),
               },
               { head: 'Outcome', cell: DeliveryBadge },
-              { head: 'When', minor: true, cell: ({ queued_at }) => <Time at={queued_at} /> },
+              { head: 'When', minor: true, cell: ({ send_after }) => <Time at={send_after} /> },
             ]}
           />
         )}
@@ -65,29 +71,13 @@ function WhyUnsubscribed({ dead_token, invalid_identifier }: PlayerView) {
   );
 }
 
-function Actions({ id, external_user_id: user, invalid_identifier }: PlayerView) {
+function Actions({ id, onesignal_id, invalid_identifier }: PlayerView) {
   const call = useCall();
-  const [, navigate] = useLocation();
+  const leave = useLeaveDeleted('/audience');
   const [canSend, canDelete] = [useCan('notifications:write'), useCan('players:write')];
-  const leave = () => navigate('/audience');
   const remove = () => call(deletePlayer, { params: { id } }).then(leave);
   return (
     <>
-      {canDelete && user && (
-        <Ask
-          button="Erase the user"
-          title={`Erase ${user}?`}
-          submit="Erase"
-          done="User erased"
-          danger
-          action={() => call(deleteUser, { params: { external_id: user } }).then(leave)}
-        >
-          <p>
-            All of their devices and events are deleted, those that wait for a webhook too. This cannot be
-            undone.
-          </p>
-        </Ask>
-      )}
       {canDelete && (
         <Ask
           button="Delete"
@@ -98,8 +88,9 @@ function Actions({ id, external_user_id: user, invalid_identifier }: PlayerView)
           action={remove}
         >
           <p>
-            Its tags and history go with it. If the app is still installed, it registers again as a new
-            device.
+            Its own tags and its history go with it. If the app is still installed, it registers again as a
+            new device.
+            {onesignal_id && ' Its user stays, with their tags. To erase them, open their page.'}
           </p>
         </Ask>
       )}
@@ -112,10 +103,10 @@ function Actions({ id, external_user_id: user, invalid_identifier }: PlayerView)
   );
 }
 
-const Profile = ({ external_user_id: user, ...device }: PlayerView) => (
+const Profile = (device: PlayerView) => (
   <Facts
     facts={{
-      User: user && <Link href={`/audience?${new URLSearchParams({ q: user })}`}>{user}</Link>,
+      User: device.onesignal_id ? <UserLink id={device.onesignal_id}>{ownerName(device)}</UserLink> : 'None',
       Platform: `${platformOf(device.device_type)} ${device.device_os ?? ''}`,
       Provider: providerLabel(device.transporte),
       'App version': device.app_version,
@@ -130,6 +121,27 @@ const Profile = ({ external_user_id: user, ...device }: PlayerView) => (
     }}
   />
 );
+
+function Tags({ tags, onesignal_id: userId }: PlayerView) {
+  const user = useRead(getUserByAlias, { params: byUserId(userId ?? '') }, { enabled: userId !== null });
+  if (Object.keys(tags).length === 0) return <p className="muted">None.</p>;
+  if (userId === null) return <Facts facts={tags} />;
+  return (
+    <Loaded read={user}>
+      {({ properties }) => {
+        const groups = Object.groupBy(Object.entries(tags), ([key, value]) =>
+          properties.tags[key] === value ? 'The user’s' : 'This device’s own',
+        );
+        return Object.entries(groups).map(([owner, entries]) => (
+          <div className="field" role="group" aria-label={owner} key={owner}>
+            <h3>{owner}</h3>
+            <Facts facts={Object.fromEntries(entries)} />
+          </div>
+        ));
+      }}
+    </Loaded>
+  );
+}
 
 export function Device({ id }: { id: string }) {
   return (
@@ -149,11 +161,7 @@ export function Device({ id }: { id: string }) {
                 <Profile {...device} />
               </Card>
               <Card title="Tags">
-                {Object.keys(device.tags).length > 0 ? (
-                  <Facts facts={device.tags} />
-                ) : (
-                  <p className="muted">None.</p>
-                )}
+                <Tags {...device} />
               </Card>
             </div>
           </div>

@@ -2,15 +2,13 @@ import { getApp, listPlayers, type PlayerView } from '@pushmesh/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/hooks.ts';
-import { count, platformOf, plural } from '../ui/format.ts';
+import { count, deviceName, platformOf, plural } from '../ui/format.ts';
 import { Card, Page, Tabs } from '../ui/Page.tsx';
 import { Empty, Loaded } from '../ui/States.tsx';
 import { byId, Pager, Table, usePageQuery } from '../ui/Table.tsx';
 import { Badge, Time, TwoLines } from '../ui/Values.tsx';
+import { ownerName } from '../users/identity.tsx';
 import { SearchForm, useDeviceSearch } from './search.tsx';
-
-export const deviceName = ({ device_model, device_type }: PlayerView) =>
-  device_model || `${platformOf(device_type)} device`;
 
 export const DeviceLink = (device: PlayerView) => (
   <Link href={`/audience/devices/${device.id}`}>{deviceName(device)}</Link>
@@ -25,10 +23,13 @@ export function AudiencePage({ actions, children }: { actions?: ReactNode; child
   const app = useRead(getApp).data;
   const lead = app
     ? `${plural(app.players, 'device')}, ${count(app.messageable_players)} subscribed.`
-    : 'Devices and segments.';
+    : 'Devices, users and segments.';
   return (
     <Page title="Audience" lead={lead} actions={actions}>
-      <Tabs label="Audience" tabs={{ '/audience': 'Devices', '/audience/segments': 'Segments' }} />
+      <Tabs
+        label="Audience"
+        tabs={{ '/audience': 'Devices', '/audience/users': 'Users', '/audience/segments': 'Segments' }}
+      />
       {children}
     </Page>
   );
@@ -45,7 +46,7 @@ const DeviceTable = ({ devices, empty }: { devices: PlayerView[]; empty: ReactNo
         head: 'Device',
         kind: 'main',
         cell: (device) => (
-          <TwoLines below={device.external_user_id ?? 'No user'}>
+          <TwoLines below={ownerName(device) ?? 'No user'}>
             <DeviceLink {...device} />
           </TwoLines>
         ),
@@ -64,7 +65,7 @@ export function Devices() {
   const { text, found } = useDeviceSearch();
   const page = useRead(listPlayers, { query: usePageQuery() }, { enabled: !text, keepLast: true });
   const noMatch = (
-    <Empty title="No device matches">The whole user id, device id or token must match exactly.</Empty>
+    <Empty title="No device matches">A user’s alias, a device id or a token must match exactly.</Empty>
   );
   const none = (
     <Empty title="No devices here yet">They appear when your app registers them, or after an import.</Empty>
@@ -74,7 +75,7 @@ export function Devices() {
       <SearchForm />
       <Card>
         {text ? (
-          <Loaded read={found}>{(devices) => <DeviceTable devices={devices} empty={noMatch} />}</Loaded>
+          <Loaded read={found}>{({ devices }) => <DeviceTable devices={devices} empty={noMatch} />}</Loaded>
         ) : (
           <Loaded read={page}>
             {({ players, total_count }) => (

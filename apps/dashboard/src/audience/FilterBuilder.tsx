@@ -14,10 +14,11 @@ interface RowProps {
 function RowFields({ row, onChange, onRemove }: RowProps) {
   const { relations, example } = fields[row.field];
   const unit = unitOf(row);
-  const bound = (name: keyof Row) => ({
+  const bound = (name: Exclude<keyof Row, 'exact'>) => ({
     hideLabel: true,
     value: row[name],
-    onChange: ({ target }: ChangeEvent<{ value: string }>) => onChange({ ...row, [name]: target.value }),
+    onChange: ({ target }: ChangeEvent<{ value: string }>) =>
+      onChange({ ...row, [name]: target.value, exact: undefined }),
   });
   const numeric =
     unit || row.field === 'session_count' || (row.field === 'tag' && '<>'.includes(row.relation));
@@ -35,7 +36,7 @@ function RowFields({ row, onChange, onRemove }: RowProps) {
         <Input
           label={unit ? `Value in ${unit}` : 'Value'}
           placeholder={row.relation.endsWith('in_array') ? 'a, b, c' : example}
-          required
+          required={!row.exact}
           {...(numeric && { type: 'number', step: 'any' })}
           {...bound('value')}
         />

@@ -6,6 +6,8 @@ export interface Row {
   key: string;
   relation: string;
   value: string;
+  /** What the API holds, if typing cannot say it: a comma inside an item of a list, say. An edit drops it. */
+  exact?: FilterEntry;
 }
 
 /** A device matches if every row of any one group holds. */
@@ -62,16 +64,17 @@ export function unitOf({ field, relation }: Pick<Row, 'field' | 'relation'>): st
   return relation.startsWith('time_elapsed') ? 'seconds' : undefined;
 }
 
-const toEntry = ({ field, key, relation, value }: Row): FilterEntry => ({
-  field,
-  ...(field === 'tag' && { key: key.trim() }),
-  relation,
-  ...(takesValue({ relation }) && { [isAboutTime(field) ? 'hours_ago' : 'value']: value.trim() }),
-});
+const toEntry = ({ field, key, relation, value, exact }: Row): FilterEntry =>
+  exact ?? {
+    field,
+    ...(field === 'tag' && { key: key.trim() }),
+    relation,
+    ...(takesValue({ relation }) && { [isAboutTime(field) ? 'hours_ago' : 'value']: value.trim() }),
+  };
 
 /** The API's flat list, or undefined while a row is unfinished: leaving it out would widen the audience. */
 export function toFilters(groups: Groups): FilterEntry[] | undefined {
-  if (groups.flat().some((row) => takesValue(row) && !row.value.trim())) return undefined;
+  if (groups.flat().some((row) => takesValue(row) && !row.value.trim() && !row.exact)) return undefined;
   const entries = groups.flatMap((rows, index) => [
     ...(index > 0 ? [{ operator: 'OR' as const }] : []),
     ...rows.map(toEntry),
@@ -79,23 +82,24 @@ export function toFilters(groups: Groups): FilterEntry[] | undefined {
   return filters.safeParse(entries).success ? entries : undefined;
 }
 
+function toRow(condition: Condition): Row {
+  const value = 'hours_ago' in condition ? condition.hours_ago : 'value' in condition ? condition.value : '';
+  const row = {
+    field: condition.field,
+    key: 'key' in condition ? condition.key : '',
+    relation: condition.relation,
+    value: [value].flat().join(', '),
+  };
+  const typed = toFilters([[row]]);
+  const readsBack = JSON.stringify(filters.safeParse(typed).data) === JSON.stringify([[condition]]);
+  return readsBack ? row : { ...row, exact: condition };
+}
+
 /** Reads filters that the API has accepted. */
 export const toGroups = (entries: FilterEntry[]): Groups =>
-  (filters.safeParse(entries).data ?? []).map((conditions) =>
-    conditions.map((condition) => ({
-      field: condition.field,
-      key: 'key' in condition ? condition.key : '',
-      relation: condition.relation,
-      value:
-        'hours_ago' in condition
-          ? condition.hours_ago
-          : 'value' in condition
-            ? [condition.value].flat().join(', ')
-            : '',
-    })),
-  );
+  (filters.safeParse(entries).data ?? []).map((conditions) => conditions.map(toRow));
 
-function describeRow(row: Row): string {
+export function describeRow(row: Row): string {
   const { label, relations } = fields[row.field];
   return [row.key || label.toLowerCase(), relations[row.relation], row.value, unitOf(row)]
     .filter(Boolean)

@@ -1,32 +1,38 @@
-import { getPlayer, listPlayers, uuid, type PlayerView } from '@pushmesh/contracts';
+import { getPlayer, listPlayers, listUsers, uuid } from '@pushmesh/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { Search } from 'lucide-react';
 import type { SubmitEvent } from 'react';
 import { useSearchParams } from 'wouter';
-import { CallError } from '../api/call.ts';
+import { hasStatus } from '../api/call.ts';
 import { useApp, useCall } from '../api/hooks.ts';
 import { Input } from '../ui/Fields.tsx';
+import { idOf, MAX_ALIAS_LENGTH } from '../users/identity.tsx';
 
-const MAX_USER_ID_LENGTH = 256;
-
-/** The devices that have `text` as their id, their user's id or their token. */
-export async function findDevices(call: ReturnType<typeof useCall>, text: string): Promise<PlayerView[]> {
-  const [byUser, byToken, byId] = await Promise.all([
-    text.length <= MAX_USER_ID_LENGTH ? call(listPlayers, { query: { external_user_id: text } }) : undefined,
+/** The users who have `text` as an alias, their devices, and the device that has it as its id or token. */
+export async function findDevices(call: ReturnType<typeof useCall>, text: string) {
+  const [users, byToken, byId] = await Promise.all([
+    text.length > MAX_ALIAS_LENGTH
+      ? []
+      : call(listUsers, { query: { alias: text } }).then(({ data }) => data),
     call(listPlayers, { query: { identifier: text } }),
     uuid.safeParse(text).success &&
       call(getPlayer, { params: { id: text } }).catch((error: unknown) => {
-        if (!(error instanceof CallError && error.status === 404)) throw error;
+        if (!hasStatus(error, 404)) throw error;
       }),
   ]);
-  const devices = [...(byId ? [byId] : []), ...(byUser?.players ?? []), ...byToken.players];
-  return [...new Map(devices.map((device) => [device.id, device])).values()];
+  const byUser = await Promise.all(
+    users.map((user) => call(listPlayers, { query: { onesignal_id: idOf(user) } })),
+  );
+  const devices = [...(byId ? [byId] : []), ...[...byUser, byToken].flatMap(({ players }) => players)];
+  return { users, devices: [...new Map(devices.map((device) => [device.id, device])).values()] };
 }
 
 /** The search in the page's URL. */
+export const useSearchText = () => useSearchParams()[0].get('q') ?? '';
+
 export function useDeviceSearch() {
   const call = useCall();
-  const text = useSearchParams()[0].get('q') ?? '';
+  const text = useSearchText();
   const queryKey = [useApp().id, 'search', text];
   return {
     text,
@@ -34,9 +40,8 @@ export function useDeviceSearch() {
   };
 }
 
-export function SearchForm() {
+export function SearchForm({ label = 'User id, device id or token' }) {
   const [search, setSearch] = useSearchParams();
-  const label = 'User id, device id or token';
   function submit(event: SubmitEvent<HTMLFormElement>) {
     event.preventDefault();
     const q = (new FormData(event.currentTarget).get('q') as string).trim();

@@ -1,8 +1,9 @@
 import { listSegments } from '@pushmesh/contracts';
 import { useRead } from '../api/hooks.ts';
+import { blankGroups } from '../audience/conditions.ts';
 import { FilterBuilder } from '../audience/FilterBuilder.tsx';
-import { offeredSegments } from '../audience/Segments.tsx';
-import { Checkbox, Choice, Group, TextArea, toggled } from '../ui/Fields.tsx';
+import { offeredSegments } from '../segments/Segments.tsx';
+import { Checkbox, Choice, Group, Input, TextArea, toggled } from '../ui/Fields.tsx';
 import { Loaded } from '../ui/States.tsx';
 import type { AudienceDraft } from './draft.ts';
 
@@ -10,7 +11,7 @@ const byRule = { segments: 'Segments', filters: 'Filters' };
 const byIds = { users: 'Users', devices: 'Devices' };
 
 interface Props {
-  /** An in-app message takes no ids, and can reach devices that are not subscribed. */
+  /** An in-app message takes no ids and no `only_if`, and can reach devices that are not subscribed. */
   inApp?: boolean;
   audience: AudienceDraft;
   change: (fields: Partial<AudienceDraft>) => void;
@@ -33,7 +34,7 @@ function SegmentFields({ inApp, audience, change }: Props) {
         const names = [...new Set([...known, ...audience.included, ...audience.excluded])];
         return (
           <>
-            <Group label="Include">{boxes(names, 'included')}</Group>
+            {audience.kind === 'segments' && <Group label="Include">{boxes(names, 'included')}</Group>}
             <details>
               <summary>
                 Leave some out{audience.excluded.length > 0 && ` (${audience.excluded.length})`}
@@ -48,7 +49,7 @@ function SegmentFields({ inApp, audience, change }: Props) {
 }
 
 export function AudienceFields({ inApp, audience, change }: Props) {
-  const { kind } = audience;
+  const { kind, onlyIf } = audience;
   const kinds = { ...byRule, ...(!inApp && byIds) };
   return (
     <>
@@ -58,7 +59,6 @@ export function AudienceFields({ inApp, audience, change }: Props) {
         value={kind}
         onChange={(chosen) => change({ kind: chosen })}
       />
-      {kind === 'segments' && <SegmentFields inApp={inApp} audience={audience} change={change} />}
       {kind === 'filters' && (
         <FilterBuilder groups={audience.groups} onChange={(groups) => change({ groups })} />
       )}
@@ -71,6 +71,28 @@ export function AudienceFields({ inApp, audience, change }: Props) {
           value={audience.ids}
           onChange={({ target }) => change({ ids: target.value })}
         />
+      )}
+      {kind === 'users' && (
+        <Input
+          label="Alias label"
+          hint="What kind of ids they are: external_id, onesignal_id, or a label of your own."
+          required
+          value={audience.aliasLabel}
+          onChange={({ target }) => change({ aliasLabel: target.value })}
+        />
+      )}
+      <SegmentFields inApp={inApp} audience={audience} change={change} />
+      {!inApp && (
+        <Checkbox
+          label="Only if a device matches filters"
+          checked={onlyIf !== null}
+          onChange={() => change({ onlyIf: onlyIf ? null : blankGroups })}
+        />
+      )}
+      {onlyIf && (
+        <div role="group" aria-label="Only if">
+          <FilterBuilder groups={onlyIf} onChange={(groups) => change({ onlyIf: groups })} />
+        </div>
       )}
     </>
   );

@@ -1,4 +1,11 @@
-import { contentOf, getNotification, getTemplate, sendNotification, type Content } from '@pushmesh/contracts';
+import {
+  contentOf,
+  getNotification,
+  getTemplate,
+  ONESIGNAL_ID,
+  sendNotification,
+  type Content,
+} from '@pushmesh/contracts';
 import { useMemo, useState, type MouseEvent } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { useCall, useCan, useRead } from '../api/hooks.ts';
@@ -19,14 +26,19 @@ import { blankAudience, blankDelivery, bodyOf, targetOf, timingOf, type Audience
 import { Preview } from './Preview.tsx';
 import { Reach } from './Reach.tsx';
 
-const NO_AUDIENCE = 'Choose an audience first';
+const NO_AUDIENCE = 'Choose an audience, and finish its filters';
 
 function TestSend({ content }: { content: Content }) {
   const call = useCall();
   const [tester, setTester] = useState('');
   async function send({ text }: Filled) {
-    const ids = (await findDevices(call, text('who').trim())).map(({ id }) => id);
-    if (ids.length === 0) throw new Error('No user or device of this app has that id or token');
+    const { users, devices } = await findDevices(call, text('who').trim());
+    if (users.length > 1) throw new Error('Several users have that alias. Give another, or a device id');
+    const ids = devices.map(({ id }) => id);
+    if (ids.length === 0)
+      throw new Error(
+        users[0] ? 'That user has no device' : 'No user or device of this app has that id or token',
+      );
     requireSent(
       await call(sendNotification, { body: bodyOf(content, { include_player_ids: ids, name: 'Test send' }) }),
     );
@@ -48,12 +60,13 @@ function TestSend({ content }: { content: Content }) {
 function Composer({ initial }: { initial?: Content }) {
   const call = useCall();
   const [search] = useSearchParams();
-  const [segment, device] = [search.get('segment'), search.get('device')];
+  const [segment, device, user] = [search.get('segment'), search.get('device'), search.get('user')];
   const message = useContent(initial);
   const [audience, changeAudience] = useDraft<AudienceDraft>({
     ...blankAudience,
     ...(segment && { included: [segment] }),
     ...(device && { kind: 'devices', ids: device }),
+    ...(user && { kind: 'users', ids: user, aliasLabel: ONESIGNAL_ID }),
   });
   const [delivery, changeDelivery] = useDraft(blankDelivery);
   const [review, setReview] = useState<Review>();

@@ -3,7 +3,7 @@ import { useLocation } from 'wouter';
 import { CallError } from '../api/call.ts';
 import { useApp, useCall } from '../api/hooks.ts';
 import { describeFilters } from '../audience/conditions.ts';
-import { describeSegments } from '../notifications/describe.tsx';
+import { narrowingFacts } from '../notifications/describe.tsx';
 import { FormDialog } from '../ui/Dialog.tsx';
 import { dateAndTime, plural } from '../ui/format.ts';
 import { Notice } from '../ui/States.tsx';
@@ -24,11 +24,19 @@ export function requireSent({ id, explain }: SendAnswer): string {
   throw new CallError(200, 'Nothing was sent', explain?.hint ?? '');
 }
 
-function describeAudience({ included_segments, excluded_segments, filters, ...body }: SendBody) {
-  if (included_segments) return describeSegments(included_segments, excluded_segments ?? []);
+function describeChosen({ included_segments, filters, ...body }: SendBody) {
+  if (included_segments) return included_segments.join(', ');
   if (filters) return describeFilters(filters);
-  const users = body.include_external_user_ids;
+  const users = body.include_external_user_ids ?? Object.values(body.include_aliases ?? {})[0];
   return users ? plural(users.length, 'user') : plural(body.include_player_ids?.length ?? 0, 'device id');
+}
+
+function unreachableIds({ errors }: SendAnswer): string[] {
+  if (!errors || Array.isArray(errors)) return [];
+  const { invalid_player_ids = [], invalid_external_user_ids = [], invalid_aliases = {} } = errors;
+  return [
+    ...new Set([invalid_player_ids, invalid_external_user_ids, ...Object.values(invalid_aliases)].flat()),
+  ];
 }
 
 function describeTime({ send_after, delivery_time_of_day }: SendBody) {
@@ -42,7 +50,7 @@ export function Confirm({ body, counted, idempotencyKey, onClose }: Review & { o
   const [, navigate] = useLocation();
   const devices = plural(counted.recipients, 'device');
   const verb = body.send_after || body.delayed_option ? 'Schedule for' : 'Send to';
-  const unreachable = Array.isArray(counted.errors) ? [] : Object.values(counted.errors ?? {}).flat();
+  const unreachable = unreachableIds(counted);
   const written = Object.entries(body.contents ?? {}).flatMap(([tag, text]) => (text ? tag : []));
 
   async function send() {
@@ -61,12 +69,17 @@ export function Confirm({ body, counted, idempotencyKey, onClose }: Review & { o
       <Facts
         facts={{
           App: app.name,
-          Audience: describeAudience(body),
+          Audience: describeChosen(body),
+          ...narrowingFacts(body),
           When: describeTime(body),
           Languages: Object.values(languageOptions(written)).join(', '),
         }}
       />
-      {body.send_after && <p className="muted">The audience is read again when the send starts.</p>}
+      {body.send_after && (
+        <p className="muted">
+          The audience is read again when the send starts, with the filters that its segments have then.
+        </p>
+      )}
       {unreachable.length > 0 && (
         <Notice
           tone="warn"

@@ -1,4 +1,4 @@
-import type { Content, Lane, sendNotification } from '@pushmesh/contracts';
+import { EXTERNAL_ID, type Content, type Lane, type sendNotification } from '@pushmesh/contracts';
 import type { Input } from '../api/call.ts';
 import { blankGroups, toFilters, type Groups } from '../audience/conditions.ts';
 import { linesOf } from '../ui/format.ts';
@@ -12,6 +12,9 @@ export interface AudienceDraft {
   groups: Groups;
   /** One to a line. */
   ids: string;
+  /** The label of the users' ids. */
+  aliasLabel: string;
+  onlyIf: Groups | null;
 }
 
 export interface DeliveryDraft {
@@ -31,6 +34,8 @@ export const blankAudience: AudienceDraft = {
   excluded: [],
   groups: blankGroups,
   ids: '',
+  aliasLabel: EXTERNAL_ID,
+  onlyIf: null,
 };
 
 export const blankDelivery: DeliveryDraft = {
@@ -42,18 +47,25 @@ export const blankDelivery: DeliveryDraft = {
   name: '',
 };
 
-/** Undefined while the audience is incomplete. */
-export function targetOf({ kind, included, excluded, groups, ids }: AudienceDraft): SendBody | undefined {
+function chosenOf({ kind, included, groups, ids, aliasLabel }: AudienceDraft): SendBody | undefined {
   if (kind === 'filters') {
     const filters = toFilters(groups);
     return filters && { filters };
   }
-  if (kind === 'segments') {
-    return included.length > 0 ? { included_segments: included, excluded_segments: excluded } : undefined;
-  }
+  if (kind === 'segments') return included.length > 0 ? { included_segments: included } : undefined;
   const list = linesOf(ids);
   if (list.length === 0) return undefined;
-  return kind === 'users' ? { include_external_user_ids: list } : { include_player_ids: list };
+  if (kind === 'devices') return { include_player_ids: list };
+  if (aliasLabel === EXTERNAL_ID) return { include_external_user_ids: list };
+  return aliasLabel ? { include_aliases: { [aliasLabel]: list } } : undefined;
+}
+
+/** Undefined while the audience is incomplete. */
+export function targetOf(audience: AudienceDraft): SendBody | undefined {
+  const chosen = chosenOf(audience);
+  const onlyIf = audience.onlyIf && toFilters(audience.onlyIf);
+  if (!chosen || onlyIf === undefined) return undefined;
+  return { ...chosen, excluded_segments: audience.excluded, ...(onlyIf && { only_if: onlyIf }) };
 }
 
 export const timingOf = ({ when, startAt, timeOfDay, lane, perMinute, name }: DeliveryDraft): SendBody => ({

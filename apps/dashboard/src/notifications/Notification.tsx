@@ -7,7 +7,7 @@ import { count, dateAndTime, duration, plural, sentenceCase } from '../ui/format
 import { Card, Page } from '../ui/Page.tsx';
 import { Loaded } from '../ui/States.tsx';
 import { Facts, Id } from '../ui/Values.tsx';
-import { describeTarget, StatusBadge, titleOf } from './describe.tsx';
+import { describeTarget, narrowingFacts, StatusBadge, titleOf } from './describe.tsx';
 import { Funnel, Platforms, Reasons } from './Results.tsx';
 import { Why } from './Why.tsx';
 
@@ -44,6 +44,7 @@ function Details(notification: NotificationView) {
     <Facts
       facts={{
         Audience: describeTarget(notification),
+        ...narrowingFacts(notification),
         Lane: sentenceCase(notification.lane),
         'Sent by': notification.sent_by,
         Start: dateAndTime(send_after),

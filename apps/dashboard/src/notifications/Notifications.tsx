@@ -9,7 +9,7 @@ import { Card, Page, useQueryChoice } from '../ui/Page.tsx';
 import { Empty, Loaded } from '../ui/States.tsx';
 import { byId, Pager, Table, usePageQuery } from '../ui/Table.tsx';
 import { Bar, Time, TwoLines } from '../ui/Values.tsx';
-import { describeTarget, StatusBadge, titleOf } from './describe.tsx';
+import { describeAudience, StatusBadge, titleOf } from './describe.tsx';
 
 export const ComposeLink = () =>
   useCan('notifications:write') && (
@@ -36,7 +36,7 @@ export function NotificationTable({ notifications, empty, brief = false }: Notif
     <TwoLines
       below={
         <>
-          <Time at={row.send_after} /> · {describeTarget(row)}
+          <Time at={row.send_after} /> · {describeAudience(row)}
         </>
       }
     >

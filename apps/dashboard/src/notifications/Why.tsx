@@ -1,10 +1,13 @@
-import { getDelivery, type DeliveryView, type PlayerView } from '@pushmesh/contracts';
+import { getDelivery, type DeliveryView, type ListedUser, type PlayerView } from '@pushmesh/contracts';
+import { Fragment } from 'react';
 import { useRead } from '../api/hooks.ts';
 import { DeviceLink } from '../audience/Devices.tsx';
 import { SearchForm, useDeviceSearch } from '../audience/search.tsx';
 import { dateAndTime, plural, relativeTime } from '../ui/format.ts';
 import { Card } from '../ui/Page.tsx';
 import { Loaded } from '../ui/States.tsx';
+import { Badge } from '../ui/Values.tsx';
+import { idOf, userName, UserLink } from '../users/identity.tsx';
 import { OutcomeBadge } from './Results.tsx';
 
 /** The furthest that a push is known to have got. */
@@ -18,6 +21,7 @@ export function explainDelivery({
   attempts,
   next_attempt_at,
   received_at,
+  predates_user,
 }: DeliveryView): string {
   const sentences = [
     explanation,
@@ -27,25 +31,78 @@ export function explainDelivery({
       ? `The device confirmed it on ${dateAndTime(received_at)}.`
       : status === 'successful' &&
         'No receipt came: the device may be offline, or its app may not send receipts.',
+    predates_user && 'It was sent before the device had its present user.',
   ];
   return sentences.filter(Boolean).join(' ');
 }
 
-function Verdict({ id, device }: { id: string; device: PlayerView }) {
+/** A receipt follows the provider's answer by seconds, if it comes at all. */
+function refreshMs(delivery?: DeliveryView) {
+  const justTried = Date.now() - Date.parse(delivery?.attempts.at(-1)?.at ?? '') < 30_000;
+  return delivery?.status === 'pending' || justTried ? 3000 : 60_000;
+}
+
+interface VerdictProps {
+  id: string;
+  device: PlayerView;
+  /** The question is about the device's user, to whom what it got before their time means nothing. */
+  aboutUser: boolean;
+}
+
+function Verdict({ id, device, aboutUser }: VerdictProps) {
   return (
     <li className="well">
-      <Loaded read={useRead(getDelivery, { params: { id, player_id: device.id } })}>
-        {(delivery) => (
-          <>
-            <div className="row spread">
-              <DeviceLink {...device} />
-              <DeliveryBadge {...delivery} />
-            </div>
-            <p>{explainDelivery(delivery)}</p>
-          </>
-        )}
+      <Loaded read={useRead(getDelivery, { params: { id, player_id: device.id } }, { everyMs: refreshMs })}>
+        {(delivery) => {
+          const notTheirs = aboutUser && delivery.predates_user;
+          return (
+            <>
+              <div className="row spread">
+                <DeviceLink {...device} />
+                {notTheirs ? <Badge>Before their time</Badge> : <DeliveryBadge {...delivery} />}
+              </div>
+              <p>
+                {notTheirs
+                  ? 'This push was sent before they logged in on this device.'
+                  : explainDelivery(delivery)}
+              </p>
+            </>
+          );
+        }}
       </Loaded>
     </li>
+  );
+}
+
+function Verdicts({ id, users, devices }: { id: string; users: ListedUser[]; devices: PlayerView[] }) {
+  if (users.length + devices.length === 0)
+    return <p role="status">No user or device of this app has that id or token.</p>;
+  const list = (listed: PlayerView[], aboutUser: boolean) =>
+    listed.length > 0 && (
+      <ul className="stack">
+        {listed.map((device) => (
+          <Verdict key={device.id} {...{ id, device, aboutUser }} />
+        ))}
+      </ul>
+    );
+  const devicesOf = (user: ListedUser) => devices.filter(({ onesignal_id }) => onesignal_id === idOf(user));
+  const owned = new Set(users.flatMap(devicesOf));
+  return (
+    <>
+      {users.map((user) => (
+        <Fragment key={idOf(user)}>
+          <p className="wraps">
+            <UserLink id={idOf(user)}>{userName(user)}</UserLink> has {plural(user.devices, 'device')} now.
+            {devicesOf(user).length < user.devices && ` These are the oldest ${devicesOf(user).length}.`}
+          </p>
+          {list(devicesOf(user), true)}
+        </Fragment>
+      ))}
+      {list(
+        devices.filter((device) => !owned.has(device)),
+        false,
+      )}
+    </>
   );
 }
 
@@ -57,21 +114,7 @@ export function Why({ id }: { id: string }) {
       lead="See what happened on a user’s devices, or why they were left out."
     >
       <SearchForm />
-      {text && (
-        <Loaded read={found}>
-          {(devices) =>
-            devices.length === 0 ? (
-              <p role="status">No user or device of this app has that id or token.</p>
-            ) : (
-              <ul className="stack">
-                {devices.map((device) => (
-                  <Verdict key={device.id} id={id} device={device} />
-                ))}
-              </ul>
-            )
-          }
-        </Loaded>
-      )}
+      {text && <Loaded read={found}>{(matches) => <Verdicts id={id} {...matches} />}</Loaded>}
     </Card>
   );
 }

@@ -1,4 +1,11 @@
-import { pickLanguage, type Localized, type NotificationView } from '@pushmesh/contracts';
+import {
+  pickLanguage,
+  type FilterEntry,
+  type Localized,
+  type NotificationView,
+  type RecentPush,
+} from '@pushmesh/contracts';
+import { Link } from 'wouter';
 import { describeFilters } from '../audience/conditions.ts';
 import { sentenceCase } from '../ui/format.ts';
 import { Badge, type Tone } from '../ui/Values.tsx';
@@ -9,19 +16,37 @@ export const readable = (texts: Localized | undefined) => pickLanguage(texts, na
 export const titleOf = ({ name, headings, contents }: NotificationView) =>
   name || readable(headings) || readable(contents) || 'Silent push';
 
-export function describeTarget({
-  target,
-  included_segments = [],
-  excluded_segments = [],
-  filters = [],
-}: NotificationView) {
+/** Liquid is filled in for each device and the result is not kept, so its place is only marked. */
+export const RecentPushLink = ({ notification_id, name, text }: RecentPush & { notification_id: string }) => (
+  <Link href={`/notifications/${notification_id}`}>
+    {name || text?.replace(/\{\{.*?\}\}|\{%.*?%\}/gs, '…') || 'Silent push'}
+  </Link>
+);
+
+export function describeTarget({ target, included_segments = [], filters = [] }: NotificationView) {
   if (target === 'filters') return describeFilters(filters);
-  if (target !== 'segments') return target === 'player_ids' ? 'Devices, by id' : 'Users, by id';
-  return describeSegments(included_segments, excluded_segments);
+  if (target === 'segments') return included_segments.join(', ');
+  return target === 'player_ids' ? 'Devices, by id' : 'Users, by id';
 }
 
-export const describeSegments = (included: string[], excluded: string[]) =>
-  included.join(', ') + (excluded.length > 0 ? `, except ${excluded.join(', ')}` : '');
+interface Narrowing {
+  excluded_segments?: string[];
+  only_if?: FilterEntry[];
+}
+
+export const narrowingFacts = ({ excluded_segments = [], only_if = [] }: Narrowing) => ({
+  Except: excluded_segments.join(', '),
+  'Only if': describeFilters(only_if),
+});
+
+/** The target and what narrows it, in one line. */
+export function describeAudience(notification: NotificationView) {
+  const narrowing = Object.entries(narrowingFacts(notification)).filter(([, text]) => text);
+  return [
+    describeTarget(notification),
+    ...narrowing.map(([name, text]) => `${name.toLowerCase()} ${text}`),
+  ].join(', ');
+}
 
 const tones: Record<NotificationView['status'], Tone> = {
   scheduled: 'warn',

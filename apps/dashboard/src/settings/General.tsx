@@ -63,7 +63,7 @@ export function General({ app }: { app: AppView }) {
       </Section>
       <Section
         title="Caps"
-        lead="The frequency cap applies to the marketing lane only."
+        lead="The frequency cap applies to the marketing lane only. A push counts once for a user, however many of their devices it reaches. A device with no user counts alone."
         read={({ text }) => ({
           frequency_cap: text('count')
             ? { count: Number(text('count')), seconds: Number(text('seconds')) }
@@ -73,7 +73,7 @@ export function General({ app }: { app: AppView }) {
       >
         <div className="fields">
           <Input
-            label="Pushes to one device"
+            label="Pushes to one user"
             name="count"
             type="number"
             min={1}

@@ -4,17 +4,21 @@ import { AppContext, useMe } from '../api/hooks.ts';
 import { lastAppId } from '../api/stored.ts';
 import { Device } from '../audience/Device.tsx';
 import { Devices } from '../audience/Devices.tsx';
-import { NewSegment, Segments } from '../audience/Segments.tsx';
 import { Compose } from '../composer/Compose.tsx';
 import { EditInAppMessage, NewInAppMessage } from '../in-app/InAppEditor.tsx';
 import { InAppMessages } from '../in-app/InAppMessages.tsx';
 import { Notification } from '../notifications/Notification.tsx';
 import { Notifications } from '../notifications/Notifications.tsx';
 import { Overview } from '../overview/Overview.tsx';
+import { Segment } from '../segments/Segment.tsx';
+import { EditSegment, NewSegment } from '../segments/SegmentEditor.tsx';
+import { Segments } from '../segments/Segments.tsx';
 import { Settings } from '../settings/Settings.tsx';
 import { EditTemplate, NewTemplate, Templates } from '../templates/Templates.tsx';
 import { Page } from '../ui/Page.tsx';
 import { Empty } from '../ui/States.tsx';
+import { User } from '../users/User.tsx';
+import { Users } from '../users/Users.tsx';
 import { EndpointPage } from '../webhooks/EndpointPage.tsx';
 import { Webhooks } from '../webhooks/Webhooks.tsx';
 
@@ -47,8 +51,12 @@ export function AppPages({ appId }: { appId: string }) {
         <Route path="/notifications/:id">{({ id }) => <Notification key={id} id={id} />}</Route>
         <Route path="/audience" component={Devices} />
         <Route path="/audience/devices/:id">{({ id }) => <Device key={id} id={id} />}</Route>
+        <Route path="/audience/users" component={Users} />
+        <Route path="/audience/users/:id">{({ id }) => <User key={id} id={id} />}</Route>
         <Route path="/audience/segments" component={Segments} />
         <Route path="/audience/segments/new" component={NewSegment} />
+        <Route path="/audience/segments/:id">{({ id }) => <Segment key={id} id={id} />}</Route>
+        <Route path="/audience/segments/:id/edit">{({ id }) => <EditSegment key={id} id={id} />}</Route>
         <Route path="/templates" component={Templates} />
         <Route path="/templates/new" component={NewTemplate} />
         <Route path="/templates/:id">{({ id }) => <EditTemplate key={id} id={id} />}</Route>

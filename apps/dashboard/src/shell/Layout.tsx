@@ -35,7 +35,7 @@ const appEntries: Entry[] = [
   ['/settings', 'Settings', Settings],
 ];
 const installationEntries: Entry[] = [
-  ['/people', 'People', ShieldCheck],
+  ['/operators', 'Operators', ShieldCheck],
   ['/audit', 'Audit log', ScrollText],
   ['/new-app', 'New app', Plus],
 ];

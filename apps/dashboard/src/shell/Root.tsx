@@ -1,10 +1,11 @@
 import { getMe } from '@pushmesh/contracts';
 import { useLayoutEffect } from 'react';
-import { Redirect, Route, Switch } from 'wouter';
+import { Redirect, Route, Router, Switch } from 'wouter';
+import { useSearch } from 'wouter/use-browser-location';
 import { Account } from '../access/Account.tsx';
 import { InstallationAudit } from '../access/Audit.tsx';
 import { NewApp } from '../access/NewApp.tsx';
-import { People } from '../access/People.tsx';
+import { Operators } from '../access/Operators.tsx';
 import { SetPassword, SignIn } from '../access/SignIn.tsx';
 import { MeContext, useMe, useRead } from '../api/hooks.ts';
 import { theme, token } from '../api/stored.ts';
@@ -38,7 +39,7 @@ function SignedIn() {
                   {({ appId }) => <AppPages key={appId} appId={appId} />}
                 </Route>
                 <Route path="/new-app" component={NewApp} />
-                <Route path="/people" component={People} />
+                <Route path="/operators" component={Operators} />
                 <Route path="/audit" component={InstallationAudit} />
                 <Route path="/account" component={Account} />
                 <Route component={NotFound} />
@@ -51,6 +52,9 @@ function SignedIn() {
   );
 }
 
+/** wouter decodes the query before it is parsed, which would turn a search for "a%41" into one for "aA". */
+const useExactSearch = () => useSearch().replaceAll('%25', '%2525');
+
 export function Root() {
   const [session, colours] = [token.use(), theme.use()];
   useLayoutEffect(() => {
@@ -58,14 +62,16 @@ export function Root() {
   }, [colours]);
   // Signing in happens at whatever URL was asked for, so a shared link leads where it should.
   return (
-    <Switch>
-      <Route path="/setup">
-        <SetPassword first />
-      </Route>
-      <Route path="/welcome">
-        <SetPassword first={false} />
-      </Route>
-      <Route>{session ? <SignedIn key={session} /> : <SignIn />}</Route>
-    </Switch>
+    <Router searchHook={useExactSearch}>
+      <Switch>
+        <Route path="/setup">
+          <SetPassword first />
+        </Route>
+        <Route path="/welcome">
+          <SetPassword first={false} />
+        </Route>
+        <Route>{session ? <SignedIn key={session} /> : <SignIn />}</Route>
+      </Switch>
+    </Router>
   );
 }

@@ -44,14 +44,25 @@ export function FormDialog({ title, onClose, action, ...form }: Omit<DialogProps
   );
 }
 
-type AskProps = FormProps & { button: ReactNode; className?: string; title: string };
+interface AskProps extends FormProps {
+  button: ReactNode;
+  /** The name of a button that has only an icon. */
+  label?: string;
+  className?: string;
+  title: string;
+}
 
 /** A button that opens a form, or just a question, before it acts. */
-export function Ask({ button, className = '', ...dialog }: AskProps) {
+export function Ask({ button, label, className = '', ...dialog }: AskProps) {
   const [open, setOpen] = useState(false);
   return (
     <>
-      <button type="button" className={`button ${className}`} onClick={() => setOpen(true)}>
+      <button
+        type="button"
+        className={`button ${className}`}
+        aria-label={label}
+        onClick={() => setOpen(true)}
+      >
         {button}
       </button>
       {open && <FormDialog {...dialog} onClose={() => setOpen(false)} />}

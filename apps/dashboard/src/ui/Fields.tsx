@@ -1,4 +1,4 @@
-import { useId, useReducer, type ComponentProps, type ReactNode } from 'react';
+import { useId, useReducer, useState, type ComponentProps, type ReactNode } from 'react';
 
 interface Labelled {
   label: string;
@@ -90,3 +90,21 @@ export const toggled = <Item,>(items: Item[], item: Item) =>
 /** State that is changed a few fields at a time. */
 export const useDraft = <Draft,>(initial: Draft) =>
   useReducer((draft: Draft, fields: Partial<Draft>) => ({ ...draft, ...fields }), initial);
+
+/** The changed fields of a form. They outlast a reload of this tab, until `discard` is called. */
+export function useKeptChanges<Draft>(name: string) {
+  const key = `pushmesh.changes.${name}`;
+  const [changes, setChanges] = useState(
+    () => JSON.parse(sessionStorage.getItem(key) ?? '{}') as Partial<Draft>,
+  );
+  function change(fields: Partial<Draft>) {
+    const changed = { ...changes, ...fields };
+    setChanges(changed);
+    sessionStorage.setItem(key, JSON.stringify(changed));
+  }
+  function discard() {
+    setChanges({});
+    sessionStorage.removeItem(key);
+  }
+  return { changes, change, discard };
+}

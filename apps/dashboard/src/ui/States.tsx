@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CallError } from '../api/call.ts';
+import { CallError, hasStatus } from '../api/call.ts';
 
 const icons = { info: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
 
@@ -59,8 +59,12 @@ interface LoadedProps<Data> {
   children: (data: Data) => ReactNode;
 }
 
-/** The loading and error states of a read. When a refresh fails, what was read before stays below the error. */
+/**
+ * The loading and error states of a read. When a refresh fails, what was read before stays below the error,
+ * unless the error is that it no longer exists.
+ */
 export function Loaded<Data>({ read, children }: LoadedProps<Data>) {
+  if (hasStatus(read.error, 404)) return <Failure error={read.error} />;
   const retry = (
     <button type="button" className="button" onClick={() => read.refetch()}>
       Try again

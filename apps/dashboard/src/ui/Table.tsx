@@ -55,7 +55,7 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
   );
 }
 
-const PAGE_SIZE = 25;
+export const PAGE_SIZE = 25;
 
 /** The page of a list that the URL names, as the API's query. */
 export function usePageQuery() {

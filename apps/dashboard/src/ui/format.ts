@@ -49,6 +49,9 @@ export const platformLabels: Record<string, string> = {
 
 export const platformOf = (deviceType: number) => platformLabels[platformNames[deviceType as DeviceType]];
 
+export const deviceName = (device: { device_model: string | null; device_type: number }) =>
+  device.device_model || `${platformOf(device.device_type)} device`;
+
 export const providerLabel = (provider: ProviderName) => providerContracts[provider].label;
 
 /** The value of an `<input type="datetime-local">`. */

@@ -36,7 +36,7 @@ function RightsFields({ person }: { person?: OperatorView }) {
       <Input label="Name" name="name" defaultValue={person?.name} required />
       <Checkbox
         label="Admin of the installation"
-        hint="Creates apps, manages people, and is an admin of every app."
+        hint="Creates apps, manages operators, and is an admin of every app."
         name="admin"
         checked={admin}
         onChange={() => setAdmin(!admin)}
@@ -49,7 +49,7 @@ function RightsFields({ person }: { person?: OperatorView }) {
   );
 }
 
-export function People() {
+export function Operators() {
   const me = useMe();
   const reveal = useReveal();
 
@@ -127,16 +127,16 @@ export function People() {
   );
   return (
     <Page
-      title="People"
+      title="Operators"
       lead="Who can sign in, and what they may do in each app."
       actions={me.admin && inviteButton}
     >
       <Card>
         <Loaded read={useRead(listOperators)}>
-          {(people) => (
+          {(operators) => (
             <Table
-              label="People"
-              rows={people}
+              label="Operators"
+              rows={operators}
               keyOf={byId}
               empty={null}
               columns={[

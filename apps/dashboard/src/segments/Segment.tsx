@@ -1,0 +1,159 @@
+import { deleteSegment, getSegment, MAX_LISTED_USES, type SegmentUse } from '@pushmesh/contracts';
+import { Fragment, type ReactNode } from 'react';
+import { Link } from 'wouter';
+import { queryClient } from '../api/cache.ts';
+import { hasStatus, type Answer } from '../api/call.ts';
+import { useCall, useCan, useLeaveDeleted, useRead } from '../api/hooks.ts';
+import { describeRow, toGroups } from '../audience/conditions.ts';
+import { Ask } from '../ui/Dialog.tsx';
+import { count, dateAndTime } from '../ui/format.ts';
+import { Card, Page } from '../ui/Page.tsx';
+import { Loaded } from '../ui/States.tsx';
+import { Badge, Facts, Id, Stat } from '../ui/Values.tsx';
+import { SendToSegment } from './Segments.tsx';
+
+type Read = Answer<typeof getSegment>;
+export type SavedSegment = Omit<Read, 'payload'> & NonNullable<Read['payload']>;
+
+interface WithSegmentProps {
+  id: string;
+  forEditing?: boolean;
+  children: (segment: SavedSegment) => ReactNode;
+}
+
+export function WithSegment({ id, forEditing, children }: WithSegmentProps) {
+  const read = useRead(
+    getSegment,
+    { params: { id }, query: { 'include-segment-detail': true } },
+    { forEditing },
+  );
+  return (
+    <Loaded read={read}>{({ payload, ...rest }) => payload && children({ ...rest, ...payload })}</Loaded>
+  );
+}
+
+const kinds: Record<SegmentUse['kind'], { label: string; path: string }> = {
+  notification: { label: 'Scheduled send', path: '/notifications' },
+  in_app_message: { label: 'In-app message', path: '/in-app' },
+};
+
+export function Uses({ used_by: uses }: SavedSegment) {
+  if (uses.length === 0) return <p className="muted">No scheduled send or in-app message uses it.</p>;
+  return (
+    <>
+      <ul className="lines">
+        {uses.map(({ kind, id, name }) => (
+          <li key={id}>
+            <Link href={`${kinds[kind].path}/${id}`}>{name || `Unnamed, …${id.slice(-8)}`}</Link>
+            <Badge>{kinds[kind].label}</Badge>
+          </li>
+        ))}
+      </ul>
+      {uses.length === MAX_LISTED_USES && (
+        <p className="muted">Only the oldest {MAX_LISTED_USES} are listed.</p>
+      )}
+    </>
+  );
+}
+
+function Delete(segment: SavedSegment) {
+  const call = useCall();
+  const leave = useLeaveDeleted('/audience/segments');
+  const inUse = segment.used_by.length > 0;
+  async function explainRefusal(error: unknown) {
+    if (!hasStatus(error, 409)) throw error;
+    // It came into use after the page was read. Reading it again puts the uses in this dialog.
+    await queryClient.invalidateQueries();
+    throw new Error('It is in use, so it was not deleted');
+  }
+  return (
+    <Ask
+      button="Delete"
+      title={`Delete “${segment.name}”?`}
+      submit="Delete"
+      done="Segment deleted"
+      danger
+      disabled={inUse}
+      action={() => call(deleteSegment, { params: { id: segment.id } }).then(leave, explainRefusal)}
+    >
+      {inUse ? (
+        <>
+          <p>It cannot be deleted while these use it. Cancel, change or delete them first.</p>
+          <Uses {...segment} />
+        </>
+      ) : (
+        <p>Its devices stay. A later API call that names this segment is refused.</p>
+      )}
+    </Ask>
+  );
+}
+
+function Actions(segment: SavedSegment) {
+  const [canWrite, canSend] = [useCan('segments:write'), useCan('notifications:write')];
+  return (
+    <>
+      {canWrite && (
+        <>
+          <Delete {...segment} />
+          <Link className="button" href={`/audience/segments/new?copy=${segment.id}`}>
+            Copy
+          </Link>
+          <Link className="button" href={`/audience/segments/${segment.id}/edit`}>
+            Edit
+          </Link>
+        </>
+      )}
+      {canSend && <SendToSegment name={segment.name} className="primary" />}
+    </>
+  );
+}
+
+const Filters = ({ filters }: SavedSegment) => (
+  <div className="filters">
+    {toGroups(filters).map((rows, index) => (
+      <Fragment key={index}>
+        {index > 0 && <small>or</small>}
+        <div className="well wraps">
+          {rows.map((row, position) => (
+            <p key={position}>
+              {position > 0 && <span className="muted">and </span>}
+              {describeRow(row)}
+            </p>
+          ))}
+        </div>
+      </Fragment>
+    ))}
+  </div>
+);
+
+export const Segment = ({ id }: { id: string }) => (
+  <WithSegment id={id}>
+    {(segment) => (
+      <Page
+        title={segment.name}
+        lead={segment.description}
+        back={['Segments', '/audience/segments']}
+        actions={<Actions {...segment} />}
+      >
+        <div className="columns">
+          <div className="stack">
+            <Card title="Who is in it">
+              <dl className="stats">
+                <Stat label="Subscribed devices" value={count(segment.subscriber_count)} />
+              </dl>
+              <Filters {...segment} />
+            </Card>
+            <Card title="Used by">
+              <Uses {...segment} />
+            </Card>
+          </div>
+          <Card title="Details">
+            <Facts
+              facts={{ Created: dateAndTime(segment.created_at), Id: <Id id={id} label="segment id" /> }}
+            />
+          </Card>
+        </div>
+      </Page>
+    )}
+  </WithSegment>
+);

@@ -1,0 +1,82 @@
+import { builtInSegments, listSegments, toFilterEntries, type FilterEntry } from '@pushmesh/contracts';
+import { Link } from 'wouter';
+import { useCan, useRead } from '../api/hooks.ts';
+import { describeFilters } from '../audience/conditions.ts';
+import { AudiencePage } from '../audience/Devices.tsx';
+import { Card } from '../ui/Page.tsx';
+import { Loaded } from '../ui/States.tsx';
+import { Pager, Table, usePageQuery } from '../ui/Table.tsx';
+import { Badge, TwoLines } from '../ui/Values.tsx';
+
+/** The built-in segments, everyone first, without their other names. */
+export const offeredSegments = [...builtInSegments.keys()].filter((name) => name.endsWith(' Users'));
+
+interface Row {
+  /** A built-in one has none. */
+  id?: string;
+  name: string;
+  filters: FilterEntry[];
+}
+
+const builtIn = offeredSegments.map((name): Row => ({
+  name,
+  filters: toFilterEntries(builtInSegments.get(name) ?? []),
+}));
+
+export const SendToSegment = ({ name, className = '' }: { name: string; className?: string }) => (
+  <Link
+    className={`button ${className}`}
+    href={`/notifications/new?${new URLSearchParams({ segment: name })}`}
+  >
+    Send to it
+  </Link>
+);
+
+const Description = ({ id, name, filters }: Row) => (
+  <TwoLines below={describeFilters(filters) || 'every subscribed device'}>
+    {id ? (
+      <Link href={`/audience/segments/${id}`}>{name}</Link>
+    ) : (
+      <>
+        {name} <Badge>Built in</Badge>
+      </>
+    )}
+  </TwoLines>
+);
+
+export function Segments() {
+  const [canWrite, canSend] = [useCan('segments:write'), useCan('notifications:write')];
+  const query = usePageQuery();
+  const add = (
+    <Link className="button primary" href="/audience/segments/new">
+      New segment
+    </Link>
+  );
+  return (
+    <AudiencePage actions={canWrite && add}>
+      <Card>
+        <Loaded read={useRead(listSegments, { query }, { keepLast: true })}>
+          {({ segments, total_count }) => (
+            <>
+              <Table<Row>
+                label="Segments"
+                rows={query.offset === 0 ? [...segments, ...builtIn] : segments}
+                keyOf={({ name }) => name}
+                empty={null}
+                columns={[
+                  { head: 'Segment', kind: 'wrap', cell: Description },
+                  canSend && {
+                    head: 'Actions',
+                    kind: 'actions',
+                    cell: ({ name }) => <SendToSegment name={name} />,
+                  },
+                ]}
+              />
+              <Pager total={total_count} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </AudiencePage>
+  );
+}

@@ -1,0 +1,197 @@
+import {
+  contactTypes,
+  deleteUserByAlias,
+  getUserByAlias,
+  listPlayers,
+  listUserDeliveries,
+  RECENT_PUSHES,
+  SEARCHED_USER_DEVICES,
+  type UserPush,
+  type UserView,
+} from '@pushmesh/contracts';
+import { Link } from 'wouter';
+import { useCall, useCan, useLeaveDeleted, useRead } from '../api/hooks.ts';
+import { DeviceLink, SubscriptionBadge } from '../audience/Devices.tsx';
+import { RecentPushLink } from '../notifications/describe.tsx';
+import { DeliveryBadge, explainDelivery } from '../notifications/Why.tsx';
+import { Ask } from '../ui/Dialog.tsx';
+import { dateAndTime, deviceName, platformOf } from '../ui/format.ts';
+import { Card, Page } from '../ui/Page.tsx';
+import { Empty, Loaded } from '../ui/States.tsx';
+import { byId, Pager, Table, usePageQuery } from '../ui/Table.tsx';
+import { Badge, Facts, Id, Time } from '../ui/Values.tsx';
+import { byUserId, idOf, userName } from './identity.tsx';
+import { Aliases, Tags } from './UserFields.tsx';
+
+function Devices({ id }: { id: string }) {
+  const query = { ...usePageQuery(), onesignal_id: id };
+  return (
+    <Card title="Devices">
+      <Loaded read={useRead(listPlayers, { query }, { keepLast: true })}>
+        {({ players, total_count }) => (
+          <>
+            <Table
+              label="Devices"
+              rows={players}
+              keyOf={byId}
+              empty={
+                <Empty title="No devices">
+                  A device that logs in as this user gets their tags and their pushes.
+                </Empty>
+              }
+              columns={[
+                { head: 'Device', kind: 'main', cell: DeviceLink },
+                { head: 'Status', cell: SubscriptionBadge },
+                { head: 'Platform', minor: true, cell: ({ device_type }) => platformOf(device_type) },
+                { head: 'Last seen', minor: true, cell: ({ last_active }) => <Time at={last_active} /> },
+              ]}
+            />
+            <Pager total={total_count} />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+const Push = (push: UserPush) => (
+  <li className="well push">
+    <header>
+      <RecentPushLink {...push} />
+      <Time at={push.send_after} />
+    </header>
+    {push.deliveries.map((delivery) => (
+      <div key={delivery.player_id}>
+        <div>
+          <Link href={`/audience/devices/${delivery.player_id}`}>{deviceName(delivery)}</Link>
+          <small>{explainDelivery(delivery)}</small>
+        </div>
+        <DeliveryBadge {...delivery} />
+      </div>
+    ))}
+  </li>
+);
+
+function Pushes({ id }: { id: string }) {
+  return (
+    <Card
+      title="Recent pushes"
+      lead={`Up to ${RECENT_PUSHES}, on their ${SEARCHED_USER_DEVICES} most recently active devices, since each became theirs.`}
+    >
+      <Loaded read={useRead(listUserDeliveries, { params: byUserId(id) }, { everyMs: 15_000 })}>
+        {({ notifications }) =>
+          notifications.length === 0 ? (
+            <Empty title="No recent pushes" />
+          ) : (
+            <ul className="filters">
+              {notifications.map((push) => (
+                <Push key={push.notification_id} {...push} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function Contacts({ subscriptions }: UserView) {
+  const contacts = subscriptions.filter(({ type }) =>
+    contactTypes.some((contactType) => contactType === type),
+  );
+  return (
+    contacts.length > 0 && (
+      <Card title="Email and SMS" lead="Kept as given. pushmesh sends only pushes.">
+        <ul className="lines">
+          {contacts.map(({ id, type, token, enabled }) => (
+            <li key={id}>
+              <span>{token}</span>
+              <Badge>{enabled ? type : `${type}, off`}</Badge>
+            </li>
+          ))}
+        </ul>
+      </Card>
+    )
+  );
+}
+
+function Profile(user: UserView) {
+  const { language, country, timezone_id, first_active, last_active } = user.properties;
+  return (
+    <Facts
+      facts={{
+        Language: language,
+        Country: country,
+        'Time zone': timezone_id,
+        'First seen': first_active ? dateAndTime(first_active) : null,
+        'Last seen': last_active ? dateAndTime(last_active) : null,
+        Id: <Id id={idOf(user)} label="onesignal_id" />,
+      }}
+    />
+  );
+}
+
+function Actions(user: UserView) {
+  const call = useCall();
+  const leave = useLeaveDeleted('/audience/users');
+  const [canSend, canErase] = [useCan('notifications:write'), useCan('players:write')];
+  return (
+    <>
+      {canErase && (
+        <Ask
+          button="Erase"
+          title={`Erase ${userName(user)}?`}
+          submit="Erase"
+          done="User erased"
+          danger
+          action={() => call(deleteUserByAlias, { params: byUserId(idOf(user)) }).then(leave)}
+        >
+          <p>
+            <strong>This cannot be undone.</strong> It deletes their aliases, tags, email and SMS
+            subscriptions, and their devices with their receipts, events and the webhooks about those. Sends
+            that have not finished no longer name them.
+          </p>
+          <p>
+            <strong>It does not reach</strong> what webhooks, feeds and exports have already handed out, your
+            backups, what you wrote into a message or into an event of your own, or the receipts of a device
+            that they had already left. Totals stay.
+          </p>
+          <p className="muted">
+            One-way hashes of their tokens, device ids and external id are kept, so that an import cannot
+            bring them back.
+          </p>
+        </Ask>
+      )}
+      {canSend && (
+        <Link className="button primary" href={`/notifications/new?user=${idOf(user)}`}>
+          Send them a push
+        </Link>
+      )}
+    </>
+  );
+}
+
+export function User({ id }: { id: string }) {
+  return (
+    <Loaded read={useRead(getUserByAlias, { params: byUserId(id) })}>
+      {(user) => (
+        <Page title={userName(user)} back={['Users', '/audience/users']} actions={<Actions {...user} />}>
+          <div className="columns side-first">
+            <div className="stack">
+              <Card title="User">
+                <Profile {...user} />
+              </Card>
+              <Aliases {...user} />
+              <Tags {...user} />
+              <Contacts {...user} />
+            </div>
+            <div className="stack">
+              <Devices id={id} />
+              <Pushes id={id} />
+            </div>
+          </div>
+        </Page>
+      )}
+    </Loaded>
+  );
+}

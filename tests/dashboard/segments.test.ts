@@ -1,0 +1,103 @@
+import { expect, test } from '@jest/globals';
+import { addMember } from '../operators/support.ts';
+import { addDevices, createApp, send } from '../support/index.ts';
+import {
+  button,
+  card,
+  dialog,
+  field,
+  fill,
+  link,
+  openApp,
+  see,
+  seriousViolations,
+  visit,
+} from './browser.ts';
+
+const levelAbove = (value) => ({ field: 'tag', key: 'level', relation: '>', value });
+const later = { send_after: '2099-01-01T00:00:00Z' };
+
+async function appWithClimbers(filters) {
+  const app = await createApp();
+  await addDevices(app, 4, {}, (n) => ({ tags: { level: n }, external_user_id: `u${n}` }));
+  const { id } = (await app.post(`/apps/${app.id}/segments`, { name: 'Climbers', filters })).body;
+  const read = async () => (await app.get(`/apps/${app.id}/segments`)).body.segments;
+  return { app, id, read, path: `/audience/segments/${id}` };
+}
+
+test('a segment is counted, edited across a reload without undoing another edit, and copied', async () => {
+  const untypable = { field: 'tag', key: 'team', relation: 'not_in_array', value: ['a,b', ' c'] };
+  const { app, id, read } = await appWithClimbers([levelAbove('0'), untypable]);
+  await send(app, { included_segments: ['Climbers'], name: 'Summit', ...later });
+  const page = await openApp(app, await addMember(app, 'editor'), '/audience/segments');
+  await link(page, 'Climbers').click();
+  await see(page.locator('.stat'), /^3$/);
+
+  await link(page, 'Edit').click();
+  await link(card(page, 'What a change affects'), 'Summit').waitFor();
+  await field(page, 'Value').first().fill('2');
+  await page.reload();
+  await see(card(page, 'Who is in it'), '1 device');
+  await app.patch(`/apps/${app.id}/segments/${id}`, { description: 'By another' });
+  await button(page, 'Save segment').click();
+  await see(page.locator('.stat'), /^1$/);
+  const edited = { name: 'Climbers', description: 'By another', filters: [levelAbove('2'), untypable] };
+  expect(await read()).toMatchObject([edited]);
+
+  await link(page, 'Copy').click();
+  await button(page, 'Save segment').click();
+  await see(page, 'No scheduled send or in-app message uses it');
+  expect(await read()).toContainEqual(expect.objectContaining({ ...edited, name: 'Copy of Climbers' }));
+});
+
+test('a refused delete names what uses the segment, and a viewer can only look', async () => {
+  const { app, read, path } = await appWithClimbers([levelAbove('0')]);
+  const page = await openApp(app, await addMember(app, 'editor'), path);
+  await button(page, 'Delete').click();
+  const message = { name: 'Tip', contents: { en: 'Hi' }, included_segments: ['Climbers'] };
+  const { id } = (await app.post('/inapp/messages', message)).body;
+  await button(dialog(page), 'Delete').click();
+  await see(dialog(page), 'It is in use');
+  await link(dialog(page), 'Tip').waitFor();
+  expect(await seriousViolations(page)).toEqual([]);
+
+  const viewer = await openApp(app, await addMember(app, 'viewer'), path);
+  await link(card(viewer, 'Used by'), 'Tip').waitFor();
+  expect(
+    await viewer
+      .getByRole('main')
+      .getByText(/^(Edit|Copy|Delete)$/)
+      .count(),
+  ).toBe(0);
+  await link(viewer, 'Tip').click();
+  await viewer.waitForURL(`**/in-app/${id}`);
+  await visit(viewer, `/apps/${app.id}${path}/edit`);
+  await see(viewer, 'Viewers cannot change segments');
+
+  await app.delete(`/inapp/messages/${id}`);
+  await page.reload();
+  await button(page, 'Delete').click();
+  await button(dialog(page), 'Delete').click();
+  await see(page, 'Segment deleted');
+  expect(await read()).toEqual([]);
+  await page.goBack();
+  await see(page, 'No such segment');
+});
+
+test('a list of users is narrowed by a segment and by filters, which the push then shows', async () => {
+  const { app } = await appWithClimbers([levelAbove('2')]);
+  const page = await openApp(app, await addMember(app, 'editor'), '/notifications/new');
+  await field(page, 'Users').check();
+  await fill(page, { Message: 'Hello', 'User ids': 'u0\nu1\nu3' });
+  await page.getByText('Leave some out').click();
+  await page.getByLabel('Climbers').check();
+  await see(card(page, 'Audience'), '2 devices');
+  await page.getByLabel('Only if a device matches filters').check();
+  await fill(page, { 'Tag name': 'level', Value: '1' });
+  await button(page, 'Review and send').click();
+  await see(dialog(page), 'level is 1');
+  expect(await dialog(page).textContent()).not.toContain('no subscribed device');
+  await button(page, 'Send to 1 device').click();
+  await see(card(page, 'Details'), 'ExceptClimbers');
+  await see(card(page, 'Details'), 'Only iflevel is 1');
+});
