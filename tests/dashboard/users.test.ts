@@ -90,6 +90,7 @@ test('a user with no external id is sent a push, and their page and their device
   const userUrl = page.url();
 
   await link(page, 'Send them a push').click();
+  await see(card(page, 'Audience'), `This is User …${userUrl.slice(-8)}`);
   await fill(page, { Message: 'Your plan is {{ plan }}' });
   await button(page, 'Review and send').click();
   await button(page, 'Send to 26 devices').click();

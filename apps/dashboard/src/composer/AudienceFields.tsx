@@ -1,10 +1,11 @@
-import { listSegments } from '@pushmesh/contracts';
+import { getUserByAlias, listSegments, ONESIGNAL_ID, uuid } from '@pushmesh/contracts';
 import { useRead } from '../api/hooks.ts';
 import { blankGroups } from '../audience/conditions.ts';
 import { FilterBuilder } from '../audience/FilterBuilder.tsx';
 import { offeredSegments } from '../segments/Segments.tsx';
 import { Checkbox, Choice, Group, Input, TextArea, toggled } from '../ui/Fields.tsx';
 import { Loaded } from '../ui/States.tsx';
+import { byUserId, userName } from '../users/identity.tsx';
 import type { AudienceDraft } from './draft.ts';
 
 const byRule = { segments: 'Segments', filters: 'Filters' };
@@ -48,6 +49,14 @@ function SegmentFields({ inApp, audience, change }: Props) {
   );
 }
 
+/** A user's own id says nothing to a reader, so a single one is named. */
+function WhoItIs({ kind, aliasLabel, ids }: AudienceDraft) {
+  const id = ids.trim();
+  const enabled = kind === 'users' && aliasLabel === ONESIGNAL_ID && uuid.safeParse(id).success;
+  const { data: user } = useRead(getUserByAlias, { params: byUserId(id) }, { enabled });
+  return enabled && user && <strong>This is {userName(user)}.</strong>;
+}
+
 export function AudienceFields({ inApp, audience, change }: Props) {
   const { kind, onlyIf } = audience;
   const kinds = { ...byRule, ...(!inApp && byIds) };
@@ -65,7 +74,11 @@ export function AudienceFields({ inApp, audience, change }: Props) {
       {(kind === 'users' || kind === 'devices') && (
         <TextArea
           label={kind === 'users' ? 'User ids' : 'Device ids'}
-          hint="One to a line."
+          hint={
+            <>
+              One to a line. <WhoItIs {...audience} />
+            </>
+          }
           className="mono"
           required
           value={audience.ids}

@@ -55,7 +55,7 @@ function Devices({ id }: { id: string }) {
 }
 
 const Push = (push: UserPush) => (
-  <li className="well push">
+  <li className="well">
     <header>
       <RecentPushLink {...push} />
       <Time at={push.send_after} />
@@ -83,7 +83,7 @@ function Pushes({ id }: { id: string }) {
           notifications.length === 0 ? (
             <Empty title="No recent pushes" />
           ) : (
-            <ul className="filters">
+            <ul className="recent-pushes">
               {notifications.map((push) => (
                 <Push key={push.notification_id} {...push} />
               ))}
