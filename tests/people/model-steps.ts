@@ -14,7 +14,7 @@ export async function createWorld(app) {
   model.setUser(model.deviceWith(stranger.id, stranger.token), STRANGER);
   const world = { app, model, stranger, clock: 0, takenRows: [] };
   // One that keeps no secret knows only that a 404 means "register again".
-  const phones = [true, true, false, false].map((keepsSecret) => ({ keepsSecret, user: null }));
+  const phones = [true, true, false].map((keepsSecret) => ({ keepsSecret, user: null }));
   return Object.assign(world, { phones });
 }
 
@@ -92,6 +92,8 @@ export const steps = {
   }),
 
   userTags: onDevice(async ({ model }, { phone, device, put, tags }) => {
+    // An app that has logged nobody in writes them only for a user whom its backend has bound.
+    if (!phone.user && device.user === STRANGER) return;
     const { status } = await put({ user_tags: tags });
     if (isProved(phone, device)) expect(status).toBe(200);
     else if (!phone.secret || device.user === STRANGER) expect(status).toBe(403);

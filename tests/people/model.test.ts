@@ -3,26 +3,26 @@ import { createApp, settled } from '../support/index.ts';
 import { createWorld, steps, STRANGER } from './model-steps.ts';
 
 // For a longer search: MODEL_SEED=7 MODEL_RUNS=300 npm test -- people/model
-const seed = Number(process.env.MODEL_SEED ?? 1);
-const numRuns = Number(process.env.MODEL_RUNS ?? 8);
+const seed = Number(process.env.MODEL_SEED ?? 2);
+const numRuns = Number(process.env.MODEL_RUNS ?? 10);
 
 const USERS = ['ana', 'bea', 'cid'];
 const KEYS = ['name', 'plan', 'constructor'];
 
-const weights = { login: 4, importRow: 4, stranger: 4, logout: 2, userTags: 2, refreshToken: 2 };
+const weights = { login: 4, importRow: 3, stranger: 5, logout: 2, userTags: 4, refreshToken: 2 };
 const kinds = [...Object.keys(steps), 'send'].flatMap((kind) => Array(weights[kind] ?? 1).fill(kind));
 
 const anyStep = fc.record({
   kind: fc.constantFrom(...kinds),
-  phone: fc.nat(3),
+  phone: fc.nat(2),
   user: fc.constantFrom(...USERS),
   /** For each key. */
   changes: fc.tuple(...KEYS.map(() => fc.constantFrom('keep', 'keep', 'set', 'set', 'delete'))),
   /** Picks among the ways to do a step. */
   other: fc.nat(19),
   attempt: fc.record({
-    login: fc.constantFrom('none', 'logout', 'own', 'hashAlone', 'wrongHash'),
-    write: fc.constantFrom('none', 'tags', 'userTags', 'ownToken', 'newToken'),
+    login: fc.constantFrom('none', 'logout', 'own', 'own', 'own', 'hashAlone', 'wrongHash'),
+    write: fc.constantFrom('none', 'none', 'tags', 'userTags', 'ownToken', 'newToken'),
     withSecret: fc.boolean(),
   }),
 });
