@@ -372,6 +372,17 @@ async function underWay(release) {
   await app.until(`/notifications/${retry}/players/${retried.id}`, ({ reason }) => reason);
   app.askHistory(retry, retried);
 
+  // Its push waits for a retry while somebody else logs in on the phone.
+  const users = await createApp(release, 'Shared phone');
+  const [stays, changesHands] = [
+    await users.addDevice({ external_user_id: 'gil' }),
+    await users.addDevice({ external_user_id: 'gil' }),
+  ];
+  await sandbox.script({ appId: users.id, status: 429, headers: { 'retry-after': '1800' } });
+  const toGil = await users.send({ include_external_user_ids: ['gil'] });
+  await users.until(`/notifications/${toGil}/players/${changesHands.id}`, ({ reason }) => reason);
+  await users.put(`/players/${changesHands.id}`, { external_user_id: 'hugo' });
+
   await sandbox.script({ token: slow.identifier, times: 1, hold: true });
   const leased = await app.send(to(quick, slow));
   await app.until(`/notifications/${leased}`, ({ successful }) => successful === 1);
@@ -396,6 +407,7 @@ async function underWay(release) {
 
   return {
     real: { id: real.id, key: real.key, iphone, held, apnsKeyId: apns.fields.apns_key_id },
+    sharedPhone: { id: users.id, key: users.key, stays, toGil },
     underWay: { id: app.id, key: app.key, retried, slow, retry, leased, halfPlanned },
   };
 }

@@ -2,7 +2,7 @@
 import { deliveryOf, eventually, send, sendAndSettle, settled, to, waitFor } from '../support/index.ts';
 import { facts, startUpgraded } from './support.ts';
 
-const { people, history, real, underWay, webhooks } = facts;
+const { people, history, real, sharedPhone, underWay, webhooks } = facts;
 let stack, appOf;
 beforeAll(async () => {
   ({ stack, appOf } = await startUpgraded());
@@ -42,6 +42,15 @@ test('a retry goes out, after its first attempt', async () => {
   expect(await settled(app, underWay.retry)).toMatchObject({ recipients: 1, successful: 1 });
   const { attempts } = await deliveryOf(app, underWay.retry, underWay.retried);
   expect(attempts.map(({ status }) => status)).toEqual(['retry', 'successful']);
+});
+
+test('a retry does not reach a phone on which somebody else has logged in', async () => {
+  const { toGil, stays } = sharedPhone;
+  expect(await settled(appOf(sharedPhone), toGil)).toMatchObject({
+    successful: 1,
+    reasons: [{ reason: 'user_changed' }],
+  });
+  expect(await pushesOf(toGil)).toMatchObject([{ playerId: stays.id }]);
 });
 
 test("of a killed dispatcher's chunk, only the unanswered device is sent to again", async () => {
