@@ -22,14 +22,24 @@ FROM notifications, jsonb_each_text(breakdown);
 
 CREATE INDEX notification_rollups_by_notification ON notification_rollups (notification_id, counted_at);
 CREATE INDEX notification_rollups_unfolded ON notification_rollups (notification_id) WHERE NOT folded;
--- A receipt leaves its notification's row alone, so `updatedSince` finds it here.
+-- A receipt leaves its notification's row alone, so `updatedSince` finds it here. The second condition always
+-- holds. It keeps the planner from reading all of this index to find one notification's receipts.
 CREATE INDEX notification_rollups_receipts ON notification_rollups (app_id, counted_at, notification_id)
-  WHERE status IN ('received', 'clicked');
+  WHERE status IN ('received', 'clicked') AND counted_at > '-infinity';
 
 -- A sample that holds only one campaign must not make the planner think that every row is that campaign's.
 ALTER TABLE notification_rollups ALTER notification_id SET (n_distinct = -0.3);
 
 ALTER TABLE notifications DROP breakdown, DROP received, DROP clicked;
+
+-- Planning, recording and cancelling can each be the last write. Completion follows from the counters here, so
+-- that it happens once and in that write's own commit.
+CREATE OR REPLACE FUNCTION complete_notification() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  NEW.completed_at := now();
+  NEW.audience := NULL;
+  RETURN NEW;
+END $$;
 
 CREATE OR REPLACE FUNCTION report_notifications() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -101,8 +111,9 @@ ALTER TABLE chunks
 -- A chunk can be claimed when it is due or, if it is leased, when that lease lapses. So no lease needs repair.
 CREATE INDEX chunks_open_by_source ON chunks (app_id, provider, lane, bulk, coalesce(lease_expires_at, due_at))
   WHERE state <> 'finished';
+-- This says "open" in other words, so that a query for it cannot be given the index above.
 CREATE INDEX chunks_open_bulk ON chunks (notification_id, provider, coalesce(lease_expires_at, due_at), id)
-  WHERE state <> 'finished' AND bulk;
+  WHERE finished_at IS NULL AND bulk;
 CREATE INDEX chunks_finished_by_device ON chunks USING gin (device_seqs) WITH (fastupdate = off)
   WHERE state = 'finished' AND NOT bulk;
 

@@ -14,7 +14,7 @@ const devicesAfter = (appId: string, cursor: Prisma.Sql, limit: number) => sql`
 /** Just after an import the planner expects a small app, and would read and sort all of it for each page. */
 async function readInIndexOrder<Rows>(db: Database, query: Prisma.Sql): Promise<Rows> {
   const [, rows] = await db.$transaction([
-    db.$executeRaw`SET LOCAL enable_bitmapscan = off`,
+    db.$executeRaw`SELECT set_config('enable_bitmapscan', 'off', true), set_config('enable_seqscan', 'off', true)`,
     db.$queryRaw<Rows>(query),
   ]);
   return rows;

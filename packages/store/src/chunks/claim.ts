@@ -2,7 +2,7 @@ import type { ChunkSource, Content, SendOptions } from '@pushmesh/contracts';
 import { asArray, hotQuery, type Queryable } from '../db/database.ts';
 import { leaseEndSql, mayTakeSql } from '../db/lease.ts';
 import { Prisma } from '../generated/client.ts';
-import { claimableAtSql, isOpenSql } from './states.ts';
+import { claimableAtSql, isOpenBulkSql, isOpenSql } from './states.ts';
 
 const { sql } = Prisma;
 
@@ -48,7 +48,7 @@ const pickBulkSql = ({ source }: ClaimRequest, isClaimable: Prisma.Sql) => sql`
     SELECT n.id
     FROM notifications n, LATERAL (
       SELECT FROM chunks
-      WHERE notification_id = n.id AND bulk AND ${isClaimable}
+      WHERE notification_id = n.id AND ${isOpenBulkSql} AND ${isClaimable}
       ORDER BY ${claimableAtSql}, id
       LIMIT 1
     ) has_work
@@ -59,7 +59,7 @@ const pickBulkSql = ({ source }: ClaimRequest, isClaimable: Prisma.Sql) => sql`
     FOR NO KEY UPDATE OF n
   ), picked AS (
     SELECT id, size FROM chunks
-    WHERE notification_id = (SELECT id FROM next_in_turn) AND bulk AND ${isClaimable}
+    WHERE notification_id = (SELECT id FROM next_in_turn) AND ${isOpenBulkSql} AND ${isClaimable}
     ORDER BY ${claimableAtSql}, id
     LIMIT 1
     FOR UPDATE SKIP LOCKED
@@ -80,7 +80,8 @@ const pickSmallSql = ({ source, devices }: ClaimRequest, isClaimable: Prisma.Sql
     SELECT id, size, sum(size) OVER (ORDER BY claimable_at, id) AS total
     FROM (
       SELECT id, size, ${claimableAtSql} AS claimable_at FROM chunks
-      WHERE app_id = ${source.appId}::uuid AND lane = ${source.lane} AND NOT bulk AND ${isClaimable}
+      WHERE app_id = ${source.appId}::uuid AND lane = ${source.lane} AND NOT bulk AND ${isOpenSql}
+        AND ${isClaimable}
       ORDER BY claimable_at
       LIMIT ${devices}
       FOR UPDATE SKIP LOCKED
@@ -96,7 +97,7 @@ export async function claimChunks(
 ): Promise<{ chunks: ClaimedChunk[]; more: boolean }> {
   const { provider, bulk } = request.source;
   const isClaimable = sql`
-    provider = ${provider} AND ${isOpenSql} AND ${claimableAtSql} <= now() AND ${mayTakeSql(db)}
+    provider = ${provider} AND ${claimableAtSql} <= now() AND ${mayTakeSql(db)}
     AND id <> ALL (${asArray(request.except, 'uuid')})`;
   const more = bulk
     ? sql`count(*) > 0`

@@ -23,8 +23,14 @@ export interface DeliveryOutcome {
   reason: string | null;
 }
 
-/** The predicate of the indexes of open chunks. */
+/** The predicate of the index `chunks_open_by_source`. */
 export const isOpenSql = Prisma.sql`state <> 'finished'`;
+
+/**
+ * The predicate of the index `chunks_open_bulk`. With `isOpenSql` instead, a planner that believes that no chunk is
+ * open may read the whole of the other index.
+ */
+export const isOpenBulkSql = Prisma.sql`finished_at IS NULL AND bulk`;
 
 /** Open, and in no dispatcher's hands. */
 export const isWaitingSql = Prisma.sql`state IN ('queued', 'held')`;

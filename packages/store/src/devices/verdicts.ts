@@ -10,6 +10,7 @@ export interface TokenVerdict {
   apnsEnvironment?: string;
 }
 
+/** Fires the triggers `count_updated` and `report_updated` on devices, which raise `player.unsubscribed`. */
 export async function recordTokenVerdicts(db: Queryable, verdicts: TokenVerdict[]): Promise<void> {
   await db.$executeRaw`
     WITH verdict AS (

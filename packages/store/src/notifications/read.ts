@@ -76,6 +76,13 @@ export const findNotificationsBetween = (db: Queryable, appId: string, from: Dat
   findNewest(db, appId, sql`created_at >= ${from} AND created_at < ${to}`, limit);
 
 /**
+ * The limit is none, but the planner cannot see that. It expects to stop early, so it follows the indexes and does
+ * not sort every change. It also merges the changes before it filters them: otherwise a kind of change that is never
+ * the last would be read to its end for each page.
+ */
+const inIndexOrder = sql`ORDER BY at, id LIMIT (SELECT NULL::int)`;
+
+/**
  * A notification changes with its row and with each receipt. Both kinds of change are read in order from their
  * indexes, and the notification is listed at its last one.
  */
@@ -83,21 +90,19 @@ async function findChanged(db: Queryable, appId: string, since: Date, limit: num
   const rowChanges = sql`
     SELECT updated_at AS at, id FROM notifications
     WHERE app_id = ${appId}::uuid AND updated_at >= ${since}
-    ORDER BY at, id`;
+    ${inIndexOrder}`;
   const receipts = sql`
     SELECT counted_at AS at, notification_id AS id FROM notification_rollups
     WHERE app_id = ${appId}::uuid AND ${isReceiptSql} AND counted_at >= ${since}
-    ORDER BY at, id`;
-  // OFFSET 0 merges the changes before they are filtered. Otherwise a kind of change that is never the last
-  // would be read to its end for each page.
+    ${inIndexOrder}`;
   const lastOf = (changes: Prisma.Sql, condition = sql`true`) => sql`
     SELECT DISTINCT at, id
-    FROM (${changes} OFFSET 0) change
+    FROM (${changes}) change
     WHERE at = (SELECT ${changedAtSql} FROM notifications n WHERE n.id = change.id AND ${condition})
     ORDER BY at, id`;
 
   const page = sql`
-    ${lastOf(sql`(${rowChanges}) UNION ALL (${receipts}) ORDER BY at, id`)}
+    ${lastOf(sql`(${rowChanges}) UNION ALL (${receipts}) ${inIndexOrder}`)}
     LIMIT ${limit} OFFSET ${offset}`;
   // Counting needs no order, so only those whose row has not changed cost a lookup.
   const all = sql`((${rowChanges}) UNION ALL (${lastOf(receipts, sql`n.updated_at < ${since}`)})) changed`;

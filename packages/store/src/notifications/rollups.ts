@@ -25,7 +25,7 @@ const dimensions = raw(rollupDimensions.join(', '));
 const dimensionsOf = (table: string) => raw(rollupDimensions.map((name) => `${table}.${name}`).join(', '));
 const typedDimensions = Object.entries(dimensionTypes).map(([name, type]) => `${name} ${type}`);
 
-/** The predicate of the index `notification_rollups_receipts`. */
+/** With a lower bound on `counted_at`, it admits the index `notification_rollups_receipts`. */
 export const isReceiptSql = sql`status IN ('received', 'clicked')`;
 
 /** A table `rollup`, of the `Rollup`s in a json column. */
@@ -51,7 +51,7 @@ export const sumOfSql = (status: Rollup['status']) =>
  * `changes` has `notification_id`, `app_id` and the fields of a `Rollup`. Nothing is updated or locked.
  *
  * The first row of its kind has nothing to be merged with, so it is written as folded. That is every row of a
- * send to one device. The ORDER BY keeps the search for an earlier row to the index.
+ * send to one device. The search for an earlier row starts at the newest, as folding leaves the older ones dead.
  */
 export const appendRollupsSql = sql`
   rolled_up AS (
