@@ -1,0 +1,766 @@
+-- The database after every migration, for reading. docs/database.md is its map.
+-- Written by `npm run schema`: do not edit.
+
+CREATE TABLE aliases (
+  app_id uuid NOT NULL,
+  user_id uuid NOT NULL,
+  label text NOT NULL,
+  value text NOT NULL,
+  PRIMARY KEY (value, label, app_id),
+  UNIQUE (user_id, label),
+  FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
+);
+
+CREATE TABLE announced_hours (
+  app_id uuid NOT NULL,
+  hour timestamptz(3) NOT NULL,
+  PRIMARY KEY (app_id, hour)
+);
+
+CREATE TABLE api_keys (
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  name text NOT NULL,
+  hash text NOT NULL,
+  last_four text NOT NULL,
+  scopes text[] NOT NULL,
+  first boolean NOT NULL,
+  expires_at timestamptz(3),
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  PRIMARY KEY (id),
+  UNIQUE (hash),
+  FOREIGN KEY (app_id) REFERENCES apps(id)
+);
+CREATE INDEX api_keys_app_id_idx ON api_keys (app_id);
+
+CREATE TABLE app_totals (
+  app_id uuid NOT NULL,
+  devices bigint NOT NULL DEFAULT 0,
+  subscribed bigint NOT NULL DEFAULT 0,
+  notifications bigint NOT NULL DEFAULT 0,
+  folded boolean NOT NULL DEFAULT false
+);
+CREATE INDEX app_totals_app_id_idx ON app_totals (app_id);
+CREATE INDEX app_totals_app_id_idx1 ON app_totals (app_id) WHERE NOT folded;
+
+CREATE TABLE apps (
+  id uuid NOT NULL,
+  name text NOT NULL,
+  sandbox boolean NOT NULL DEFAULT false,
+  identity_verification boolean NOT NULL DEFAULT true,
+  sealed_identity_secret text NOT NULL,
+  sealed_proof_key text NOT NULL,
+  fcm_max_per_second integer NOT NULL DEFAULT 10000,
+  onesignal_payload boolean NOT NULL DEFAULT false,
+  frequency_cap_count integer,
+  frequency_cap_seconds integer,
+  allowed_dimensions text[] NOT NULL,
+  confirmation_mode text NOT NULL DEFAULT 'poll'::text,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  updated_at timestamptz(3) NOT NULL DEFAULT now(),
+  PRIMARY KEY (id),
+  CHECK (confirmation_mode = ANY (ARRAY['poll'::text, 'webhook'::text]))
+);
+
+CREATE TABLE audit_entries (
+  id uuid NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  app_id uuid,
+  actor_kind text NOT NULL,
+  actor text NOT NULL,
+  route text NOT NULL,
+  summary text NOT NULL,
+  subject_id uuid,
+  fields text[] NOT NULL,
+  request_id uuid NOT NULL,
+  PRIMARY KEY (id)
+);
+CREATE INDEX audit_entries_app_id_id_idx ON audit_entries (app_id, id);
+
+CREATE TABLE chunks (
+  id uuid NOT NULL,
+  notification_id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  first_seq bigint NOT NULL,
+  last_seq bigint NOT NULL,
+  due_at timestamptz(3) NOT NULL,
+  expires_at timestamptz(3),
+  finished_at timestamptz(3),
+  lease uuid,
+  size integer NOT NULL,
+  attempt integer NOT NULL,
+  bulk boolean NOT NULL,
+  lane text NOT NULL,
+  provider text NOT NULL,
+  outcome_status text,
+  exceptions jsonb,
+  device_seqs bigint[] NOT NULL,
+  state text NOT NULL,
+  lease_expires_at timestamptz(3),
+  outcome_reason text,
+  PRIMARY KEY (id),
+  CHECK (
+  CASE state
+      WHEN 'queued'::text THEN num_nonnulls(lease, lease_expires_at, finished_at) = 0
+      WHEN 'held'::text THEN num_nonnulls(lease, lease_expires_at, finished_at) = 0
+      WHEN 'leased'::text THEN num_nulls(lease, lease_expires_at) = 0 AND finished_at IS NULL
+      WHEN 'finished'::text THEN num_nulls(finished_at, outcome_status) = 0 AND num_nonnulls(lease, lease_expires_at) = 0
+      ELSE false
+  END)
+);
+ALTER TABLE chunks ALTER device_seqs SET STORAGE EXTERNAL;
+CREATE INDEX chunks_finished_by_device ON chunks USING gin (device_seqs) WITH (fastupdate=off)
+  WHERE state = 'finished'::text AND NOT bulk;
+CREATE INDEX chunks_notification_id_last_seq_first_seq_idx ON chunks (notification_id, last_seq, first_seq);
+CREATE INDEX chunks_open_bulk ON chunks (notification_id, provider, COALESCE(lease_expires_at, due_at), id)
+  WHERE finished_at IS NULL AND bulk;
+CREATE INDEX chunks_open_by_source ON chunks (app_id, provider, lane, bulk, COALESCE(lease_expires_at, due_at))
+  WHERE state <> 'finished'::text;
+
+CREATE TABLE contacts (
+  id uuid NOT NULL,
+  user_id uuid NOT NULL,
+  token_key uuid NOT NULL,
+  fields jsonb NOT NULL,
+  PRIMARY KEY (id),
+  UNIQUE (token_key),
+  FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
+);
+CREATE INDEX contacts_user_id_idx ON contacts (user_id);
+
+CREATE TABLE credentials (
+  app_id uuid NOT NULL,
+  provider text NOT NULL,
+  sealed text,
+  summary jsonb NOT NULL DEFAULT '{}'::jsonb,
+  version integer NOT NULL DEFAULT 0,
+  succeeded_at timestamptz(3),
+  failing_since timestamptz(3),
+  failing_reason text,
+  held_until timestamptz(3),
+  PRIMARY KEY (app_id, provider),
+  FOREIGN KEY (app_id) REFERENCES apps(id)
+);
+
+CREATE TABLE device_frequency_counts (
+  device_seq bigint NOT NULL,
+  pushes jsonb NOT NULL,
+  PRIMARY KEY (device_seq),
+  FOREIGN KEY (device_seq) REFERENCES devices(seq) ON DELETE CASCADE
+) WITH (fillfactor=70);
+
+CREATE TABLE devices (
+  seq bigint NOT NULL GENERATED BY DEFAULT AS IDENTITY,
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  token_key uuid NOT NULL,
+  created_at timestamptz(3) NOT NULL,
+  updated_at timestamptz(3) NOT NULL DEFAULT now(),
+  last_active_at timestamptz(3) NOT NULL,
+  registered_at timestamptz(3) NOT NULL,
+  version integer NOT NULL DEFAULT 0,
+  session_count integer NOT NULL DEFAULT 1,
+  device_type smallint NOT NULL,
+  data_only boolean NOT NULL DEFAULT false,
+  installation_id boolean NOT NULL DEFAULT false,
+  subscribed boolean NOT NULL GENERATED ALWAYS AS (dead_at IS NULL AND COALESCE(notification_types, 1) > 0) STORED,
+  provider text NOT NULL,
+  token text NOT NULL,
+  tags jsonb NOT NULL DEFAULT '{}'::jsonb,
+  external_user_id text,
+  language text,
+  apns_environment text,
+  web_p256 text,
+  web_auth text,
+  notification_types integer,
+  dead_at timestamptz(3),
+  dead_reason text,
+  logged_out_at timestamptz(3),
+  opted_in_at timestamptz(3),
+  timezone integer,
+  timezone_id text,
+  country text,
+  model text,
+  os text,
+  manufacturer text,
+  app_version text,
+  sdk_version text,
+  sdk_revision text,
+  test_type integer,
+  user_id uuid,
+  joined_user_at timestamptz(3),
+  left_user_at timestamptz(3),
+  secrets jsonb,
+  requires_secret boolean NOT NULL DEFAULT false,
+  imported_at timestamptz(3),
+  import_checksum integer,
+  imported_tags jsonb,
+  changed_fields jsonb,
+  changed_tags jsonb,
+  PRIMARY KEY (seq),
+  UNIQUE (id, app_id),
+  UNIQUE (token_key)
+);
+CREATE INDEX devices_app_id_seq_idx ON devices (app_id, seq) WHERE seq > 0;
+CREATE INDEX devices_app_id_updated_at_seq_idx ON devices (app_id, updated_at, seq)
+  WHERE updated_at > '-infinity'::timestamptz;
+CREATE INDEX devices_user_id_idx ON devices (user_id) WHERE user_id IS NOT NULL;
+CREATE TRIGGER count_deleted AFTER DELETE ON devices REFERENCING OLD TABLE AS changed_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION count_devices('-1');
+CREATE TRIGGER count_inserted AFTER INSERT ON devices REFERENCING NEW TABLE AS changed_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION count_devices('1');
+CREATE TRIGGER count_updated AFTER UPDATE ON devices REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION count_devices();
+CREATE TRIGGER report_deleted AFTER DELETE ON devices REFERENCING OLD TABLE AS changed_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION report_devices();
+CREATE TRIGGER report_inserted AFTER INSERT ON devices REFERENCING NEW TABLE AS changed_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION report_devices();
+CREATE TRIGGER report_updated AFTER UPDATE ON devices REFERENCING OLD TABLE AS old_rows NEW TABLE AS changed_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION report_devices();
+CREATE TRIGGER retire_deleted AFTER DELETE ON devices FOR EACH ROW EXECUTE FUNCTION retire_token();
+CREATE TRIGGER retire_replaced AFTER UPDATE OF token_key ON devices
+  FOR EACH ROW
+  WHEN (old.token_key <> new.token_key)
+  EXECUTE FUNCTION retire_token();
+
+CREATE TABLE endpoints (
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  confirmations boolean NOT NULL DEFAULT false,
+  url text NOT NULL,
+  event_types text[] NOT NULL,
+  format text NOT NULL,
+  secrets jsonb NOT NULL,
+  legacy_signature boolean NOT NULL DEFAULT false,
+  max_attempts integer,
+  max_per_second integer,
+  max_in_flight integer NOT NULL DEFAULT 64,
+  batch_size integer NOT NULL DEFAULT 1,
+  version integer NOT NULL DEFAULT 0,
+  breaker_opened_at timestamptz(3),
+  lease uuid,
+  paused_until timestamptz NOT NULL DEFAULT now(),
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  updated_at timestamptz(3) NOT NULL DEFAULT now(),
+  lease_expires_at timestamptz,
+  next_probe_at timestamptz,
+  PRIMARY KEY (id),
+  FOREIGN KEY (app_id) REFERENCES apps(id)
+) WITH (fillfactor=50);
+CREATE INDEX endpoints_app_id_idx ON endpoints (app_id);
+CREATE UNIQUE INDEX endpoints_app_id_idx1 ON endpoints (app_id) WHERE confirmations;
+
+CREATE TABLE erasures (
+  key uuid NOT NULL,
+  PRIMARY KEY (key)
+);
+
+CREATE TABLE events (
+  id uuid NOT NULL DEFAULT new_uuid_v7(),
+  app_id uuid NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  type text NOT NULL,
+  notification_id uuid,
+  device_id uuid,
+  data json,
+  position bigint NOT NULL DEFAULT current_setting('pushmesh.position'::text)::bigint,
+  user_id uuid,
+  PRIMARY KEY (id)
+);
+CREATE INDEX events_app_id_type_position_id_idx ON events (app_id, type, "position", id)
+  WHERE type = ANY (ARRAY['delivery.received'::text, 'delivery.clicked'::text, 'notification.completed'::text]);
+CREATE UNIQUE INDEX events_device_id_notification_id_type_idx ON events (device_id, notification_id, type)
+  WHERE device_id IS NOT NULL;
+CREATE INDEX events_user_id_type_created_at_idx ON events (user_id, type, created_at)
+  WHERE user_id IS NOT NULL;
+CREATE TRIGGER forget_webhooks AFTER DELETE ON events REFERENCING OLD TABLE AS old_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION forget_webhooks();
+CREATE TRIGGER queue_webhooks AFTER INSERT ON events REFERENCING NEW TABLE AS new_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION queue_webhooks();
+CREATE TRIGGER take_position BEFORE INSERT ON events FOR EACH STATEMENT EXECUTE FUNCTION take_position();
+
+CREATE TABLE feed_clock (
+  id boolean NOT NULL DEFAULT true,
+  server_started_at timestamptz NOT NULL,
+  xid_offset bigint NOT NULL,
+  PRIMARY KEY (id),
+  CHECK (id)
+);
+
+CREATE TABLE hourly_stats (
+  app_id uuid NOT NULL,
+  hour timestamptz(3) NOT NULL DEFAULT date_trunc('hour'::text, now(), 'UTC'::text),
+  successful bigint NOT NULL,
+  failed bigint NOT NULL,
+  errored bigint NOT NULL,
+  received bigint NOT NULL,
+  clicked bigint NOT NULL,
+  folded boolean NOT NULL DEFAULT false
+);
+CREATE INDEX hourly_stats_app_id_hour_idx ON hourly_stats (app_id, hour);
+CREATE INDEX hourly_stats_app_id_hour_idx1 ON hourly_stats (app_id, hour) WHERE NOT folded;
+
+CREATE TABLE idempotency_keys (
+  app_id uuid NOT NULL,
+  key_hash text NOT NULL,
+  request_hash text NOT NULL,
+  headers jsonb NOT NULL,
+  body text NOT NULL,
+  PRIMARY KEY (key_hash)
+);
+CREATE INDEX idempotency_keys_expr_idx ON idempotency_keys USING gin ((body::jsonb -> 'errors'::text) jsonb_path_ops) WITH (fastupdate=off)
+  WHERE strpos(body, '"errors":'::text) > 0;
+
+CREATE TABLE inapp_events (
+  device_seq bigint NOT NULL,
+  message_id uuid NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  type text NOT NULL,
+  display_id text NOT NULL,
+  PRIMARY KEY (device_seq, message_id, type, display_id),
+  FOREIGN KEY (device_seq) REFERENCES devices(seq) ON DELETE CASCADE
+);
+CREATE INDEX inapp_events_message_id_created_at_idx ON inapp_events (message_id, created_at)
+  WHERE created_at > '-infinity'::timestamptz;
+
+CREATE TABLE inapp_messages (
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  name text NOT NULL,
+  paused boolean NOT NULL,
+  starts_at timestamptz(3),
+  ends_at timestamptz(3),
+  triggers text[] NOT NULL,
+  max_displays integer,
+  min_interval_seconds integer NOT NULL,
+  content json NOT NULL,
+  target json NOT NULL,
+  counts jsonb NOT NULL DEFAULT '{}'::jsonb,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  updated_at timestamptz(3) NOT NULL DEFAULT now(),
+  deleted_at timestamptz(3),
+  PRIMARY KEY (id),
+  FOREIGN KEY (app_id) REFERENCES apps(id)
+);
+CREATE INDEX inapp_messages_app_id_id_idx ON inapp_messages (app_id, id);
+
+CREATE TABLE memberships (
+  operator_id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  role text NOT NULL,
+  PRIMARY KEY (operator_id, app_id),
+  FOREIGN KEY (app_id) REFERENCES apps(id),
+  FOREIGN KEY (operator_id) REFERENCES operators(id) ON DELETE CASCADE,
+  CHECK (role = ANY (ARRAY['viewer'::text, 'editor'::text, 'admin'::text]))
+);
+
+CREATE TABLE notification_rollups (
+  notification_id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  counted_at timestamptz(3) NOT NULL DEFAULT now(),
+  count integer NOT NULL,
+  folded boolean NOT NULL,
+  device_type smallint,
+  status text NOT NULL,
+  reason text
+);
+ALTER TABLE notification_rollups ALTER notification_id SET (n_distinct=-0.3);
+CREATE INDEX notification_rollups_by_notification ON notification_rollups (notification_id, counted_at);
+CREATE INDEX notification_rollups_receipts ON notification_rollups (app_id, counted_at, notification_id)
+  WHERE (status = ANY (ARRAY['received'::text, 'clicked'::text])) AND counted_at > '-infinity'::timestamptz;
+CREATE INDEX notification_rollups_unfolded ON notification_rollups (notification_id) WHERE NOT folded;
+
+CREATE TABLE notifications (
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  request_id uuid NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  updated_at timestamptz(3) NOT NULL DEFAULT now(),
+  send_after timestamptz(3) NOT NULL,
+  started_at timestamptz(3),
+  canceled_at timestamptz(3),
+  completed_at timestamptz(3),
+  plan_cursor bigint,
+  canceled_cursor bigint,
+  bulk boolean NOT NULL DEFAULT false,
+  next_turn_at timestamptz NOT NULL DEFAULT '-infinity'::timestamptz,
+  options jsonb NOT NULL,
+  estimate integer NOT NULL,
+  recipients integer NOT NULL DEFAULT 0,
+  successful integer NOT NULL DEFAULT 0,
+  failed integer NOT NULL DEFAULT 0,
+  errored integer NOT NULL DEFAULT 0,
+  skipped integer NOT NULL DEFAULT 0,
+  lane text NOT NULL,
+  name text,
+  external_id text,
+  sent_by text,
+  content json NOT NULL,
+  target json NOT NULL,
+  audience json,
+  PRIMARY KEY (id),
+  CHECK ((successful + failed + errored) <= recipients)
+);
+CREATE INDEX notifications_app_id_created_at_id_idx ON notifications (app_id, created_at, id)
+  WHERE created_at > '-infinity'::timestamptz;
+CREATE INDEX notifications_app_id_id_idx ON notifications (app_id, id)
+  WHERE lane = 'marketing'::text OR bulk OR send_after > created_at;
+CREATE INDEX notifications_app_id_lane_idx ON notifications (app_id, lane) WHERE bulk AND completed_at IS NULL;
+CREATE INDEX notifications_app_id_lane_plan_cursor_send_after_idx ON notifications (app_id, lane, plan_cursor, send_after)
+  WHERE plan_cursor >= 0;
+CREATE INDEX notifications_app_id_started_at_idx ON notifications (app_id, started_at) WHERE bulk;
+CREATE INDEX notifications_app_id_updated_at_id_idx ON notifications (app_id, updated_at, id)
+  WHERE updated_at > '-infinity'::timestamptz;
+CREATE INDEX notifications_send_after_idx ON notifications (send_after) WHERE plan_cursor IS NOT NULL;
+CREATE TRIGGER complete BEFORE UPDATE ON notifications
+  FOR EACH ROW
+  WHEN (new.completed_at IS NULL AND new.plan_cursor IS NULL AND (new.successful + new.failed + new.errored) = new.recipients)
+  EXECUTE FUNCTION complete_notification();
+CREATE TRIGGER count_inserted AFTER INSERT ON notifications REFERENCING NEW TABLE AS new_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION count_notifications();
+CREATE TRIGGER report AFTER UPDATE ON notifications REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+  FOR EACH STATEMENT
+  EXECUTE FUNCTION report_notifications();
+
+CREATE TABLE operator_links (
+  hash text NOT NULL,
+  operator_id uuid,
+  expires_at timestamptz(3) NOT NULL,
+  PRIMARY KEY (hash),
+  FOREIGN KEY (operator_id) REFERENCES operators(id) ON DELETE CASCADE
+);
+
+CREATE TABLE operator_sessions (
+  id uuid NOT NULL,
+  operator_id uuid NOT NULL,
+  hash text NOT NULL,
+  address text NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  expires_at timestamptz(3) NOT NULL,
+  PRIMARY KEY (id),
+  UNIQUE (hash),
+  FOREIGN KEY (operator_id) REFERENCES operators(id) ON DELETE CASCADE
+);
+CREATE INDEX operator_sessions_operator_id_idx ON operator_sessions (operator_id);
+
+CREATE TABLE operators (
+  id uuid NOT NULL,
+  email text NOT NULL,
+  name text NOT NULL,
+  admin boolean NOT NULL,
+  password_hash text,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  PRIMARY KEY (id),
+  UNIQUE (email)
+);
+
+CREATE TABLE paces (
+  account text NOT NULL,
+  free_at timestamptz(3) NOT NULL,
+  warm_seconds double precision NOT NULL,
+  provider text NOT NULL,
+  PRIMARY KEY (provider, account)
+);
+
+CREATE TABLE password_attempts (
+  counter text NOT NULL,
+  attempts integer NOT NULL,
+  resets_at timestamptz(3) NOT NULL,
+  PRIMARY KEY (counter)
+);
+CREATE INDEX password_attempts_resets_at_idx ON password_attempts (resets_at);
+
+CREATE TABLE retired_tokens (
+  token_key uuid NOT NULL,
+  PRIMARY KEY (token_key)
+);
+
+CREATE TABLE segment_uses (
+  segment_id uuid NOT NULL,
+  kind text NOT NULL,
+  holder_id uuid NOT NULL,
+  PRIMARY KEY (holder_id, segment_id),
+  FOREIGN KEY (segment_id) REFERENCES segments(id) ON DELETE CASCADE
+);
+CREATE INDEX segment_uses_segment_id_idx ON segment_uses (segment_id);
+
+CREATE TABLE segments (
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  name text NOT NULL,
+  rule jsonb NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  description text,
+  updated_at timestamptz(3) NOT NULL DEFAULT now(),
+  PRIMARY KEY (id),
+  UNIQUE (app_id, name),
+  FOREIGN KEY (app_id) REFERENCES apps(id)
+);
+
+CREATE TABLE streams (
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  expires_at timestamptz(3) NOT NULL,
+  PRIMARY KEY (id)
+);
+CREATE INDEX streams_app_id_idx ON streams (app_id);
+
+CREATE TABLE templates (
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  name text NOT NULL,
+  content json NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  updated_at timestamptz(3) NOT NULL DEFAULT now(),
+  PRIMARY KEY (id),
+  FOREIGN KEY (app_id) REFERENCES apps(id)
+);
+CREATE INDEX templates_app_id_id_idx ON templates (app_id, id);
+
+CREATE TABLE user_frequency_counts (
+  user_id uuid NOT NULL,
+  pushes jsonb NOT NULL,
+  PRIMARY KEY (user_id),
+  FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
+) WITH (fillfactor=70);
+
+CREATE TABLE users (
+  id uuid NOT NULL,
+  app_id uuid NOT NULL,
+  created_at timestamptz(3) NOT NULL,
+  imported_at timestamptz(3),
+  version integer NOT NULL DEFAULT 0,
+  external_id text,
+  tags jsonb NOT NULL DEFAULT '{}'::jsonb,
+  changed_tags jsonb,
+  properties jsonb,
+  PRIMARY KEY (id)
+);
+CREATE INDEX users_app_id_id_idx ON users (app_id, id)
+  WHERE created_at > '-infinity'::timestamptz;
+CREATE UNIQUE INDEX users_external_id_app_id_idx ON users (external_id, app_id) WHERE external_id IS NOT NULL;
+
+CREATE TABLE vault (
+  id boolean NOT NULL DEFAULT true,
+  sample text NOT NULL,
+  old_sample text,
+  PRIMARY KEY (id),
+  CHECK (id)
+);
+
+CREATE TABLE webhook_deliveries (
+  endpoint_id uuid NOT NULL,
+  id uuid NOT NULL,
+  queued_at timestamptz NOT NULL DEFAULT now(),
+  due_at timestamptz DEFAULT now(),
+  data_bytes integer NOT NULL,
+  attempts smallint NOT NULL DEFAULT 0,
+  status text NOT NULL DEFAULT 'pending'::text,
+  given_up_reason text,
+  batch uuid[],
+  request json,
+  log jsonb,
+  PRIMARY KEY (endpoint_id, id, status)
+) PARTITION BY LIST (status);
+ALTER TABLE webhook_deliveries ALTER batch SET STORAGE EXTERNAL;
+CREATE INDEX webhook_deliveries_time_slices_idx ON ONLY webhook_deliveries USING gin (time_slices(batch)) WITH (fastupdate=off)
+  WHERE batch IS NOT NULL;
+
+CREATE TABLE webhooks_delivered PARTITION OF webhook_deliveries FOR VALUES IN ('delivered');
+
+CREATE TABLE webhooks_given_up PARTITION OF webhook_deliveries FOR VALUES IN ('given_up');
+
+CREATE TABLE webhooks_pending PARTITION OF webhook_deliveries FOR VALUES IN ('pending');
+CREATE INDEX webhooks_pending_endpoint_id_due_at_idx ON webhooks_pending (endpoint_id, due_at)
+  WHERE due_at IS NOT NULL;
+CREATE INDEX webhooks_pending_endpoint_id_queued_at_idx ON webhooks_pending (endpoint_id, queued_at)
+  WHERE due_at > queued_at;
+
+CREATE FUNCTION add_counts(a jsonb, b jsonb) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  IF a = '{}' THEN RETURN b; END IF;
+  RETURN a || (
+    SELECT coalesce(jsonb_object_agg(key, value::bigint + coalesce((a -> key)::bigint, 0)), '{}') FROM jsonb_each(b)
+  );
+END $$;
+
+-- Planning, recording and cancelling can each be the last write. Completion follows from the counters here, so
+-- that it happens once and in that write's own commit.
+CREATE FUNCTION complete_notification() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  NEW.completed_at := now();
+  NEW.audience := NULL;
+  RETURN NEW;
+END $$;
+
+CREATE FUNCTION count_devices() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF TG_OP = 'UPDATE' THEN
+    INSERT INTO app_totals (app_id, subscribed)
+    SELECT app_id, sum(change) FROM (
+      SELECT app_id, 1 AS change FROM new_rows WHERE subscribed
+      UNION ALL SELECT app_id, -1 FROM old_rows WHERE subscribed
+    ) changes GROUP BY app_id HAVING sum(change) <> 0;
+  ELSE
+    INSERT INTO app_totals (app_id, devices, subscribed)
+    SELECT app_id, count(*) * TG_ARGV[0]::int, count(*) FILTER (WHERE subscribed) * TG_ARGV[0]::int
+    FROM changed_rows GROUP BY app_id;
+  END IF;
+  RETURN NULL;
+END $$;
+
+CREATE FUNCTION count_notifications() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO app_totals (app_id, notifications) SELECT app_id, count(*) FROM new_rows GROUP BY app_id;
+  RETURN NULL;
+END $$;
+
+-- An event that is erased or purged takes its deliveries along, and every logged body that could quote it.
+CREATE FUNCTION forget_webhooks() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  owner record;
+  gone uuid[];
+BEGIN
+  -- Whoever changes an endpoint's deliveries locks the endpoint first, so no two can deadlock.
+  FOR owner IN
+    SELECT id, app_id FROM endpoints WHERE app_id = ANY (ARRAY(SELECT DISTINCT app_id FROM old_rows))
+    ORDER BY id FOR NO KEY UPDATE
+  LOOP
+    gone := ARRAY(SELECT id FROM old_rows WHERE app_id = owner.app_id);
+    -- EXECUTE plans afresh, however the tables have grown. The subqueries hide the ids from the planner: seeing
+    -- thousands, it expects every batch to match, and reads the whole log.
+    EXECUTE $query$
+      DELETE FROM webhook_deliveries WHERE endpoint_id = $1 AND id = ANY ((SELECT $2)::uuid[])
+    $query$ USING owner.id, gone;
+    EXECUTE $query$
+      WITH touched AS MATERIALIZED (
+        SELECT id, ARRAY(SELECT member FROM unnest(batch) AS member WHERE member <> ALL ($2)) AS kept, batch
+        FROM webhook_deliveries
+        WHERE time_slices(batch) && (SELECT time_slices($2)) AND batch IS NOT NULL AND endpoint_id = $1
+      ), emptied AS (
+        DELETE FROM webhook_deliveries WHERE endpoint_id = $1 AND id = ANY (ARRAY(SELECT id FROM touched WHERE kept = '{}'))
+      )
+      UPDATE webhook_deliveries d SET batch = (SELECT kept FROM touched WHERE id = d.id), request = NULL,
+        log = (SELECT jsonb_agg(attempt || '{"response": null}') FROM jsonb_array_elements(log) AS attempt)
+      WHERE endpoint_id = $1 AND id = ANY (ARRAY(SELECT id FROM touched WHERE kept <> '{}' AND kept <> batch))
+    $query$ USING owner.id, gone;
+  END LOOP;
+  RETURN NULL;
+END $$;
+
+-- Time-ordered ids for rows that triggers make. Postgres has its own only from version 18.
+CREATE FUNCTION new_uuid_v7() RETURNS uuid LANGUAGE sql VOLATILE
+RETURN (
+  lpad(to_hex((extract(epoch FROM clock_timestamp()) * 1000)::bigint), 12, '0') || '7' ||
+  substr(replace(gen_random_uuid()::text, '-', ''), 14)
+)::uuid;
+
+-- Whatever statement makes an event queues it, and reads the mode, in its own transaction.
+CREATE FUNCTION queue_webhooks() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  listener record;
+BEGIN
+  FOR listener IN
+    SELECT id, app_id, event_types FROM endpoints
+    WHERE app_id = ANY (ARRAY(SELECT DISTINCT app_id FROM new_rows))
+      AND event_types && ARRAY(SELECT DISTINCT type FROM new_rows)
+      AND (NOT confirmations OR (SELECT confirmation_mode FROM apps WHERE apps.id = app_id) = 'webhook')
+  LOOP
+    INSERT INTO webhooks_pending (endpoint_id, id, data_bytes)
+    SELECT listener.id, id, coalesce(octet_length(data::text), 0) FROM new_rows
+    WHERE app_id = listener.app_id AND type = ANY (listener.event_types);
+  END LOOP;
+  RETURN NULL;
+END $$;
+
+-- These events are stored only for apps that listen, so that a large import does not double its writes.
+-- They hold nothing about the device: that is read when they are sent, under the privacy setting of the day.
+CREATE FUNCTION report_devices() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  listener record;
+BEGIN
+  FOR listener IN
+    SELECT app_id, bool_or('player.subscribed' = ANY (event_types)) AS joins,
+      bool_or('player.unsubscribed' = ANY (event_types)) AS leaves
+    FROM endpoints WHERE event_types && '{player.subscribed,player.unsubscribed}'
+      AND app_id = ANY (ARRAY(SELECT DISTINCT app_id FROM changed_rows))
+    GROUP BY app_id
+  LOOP
+    IF TG_OP = 'INSERT' AND listener.joins THEN
+      INSERT INTO events (app_id, type, device_id)
+      SELECT app_id, 'player.subscribed', id FROM changed_rows WHERE app_id = listener.app_id AND subscribed;
+    ELSIF TG_OP = 'DELETE' AND listener.leaves THEN
+      INSERT INTO events (app_id, type, device_id, data)
+      SELECT app_id, 'player.unsubscribed', id, '{"reason":"deleted"}' FROM changed_rows
+      WHERE app_id = listener.app_id AND subscribed;
+    ELSIF TG_OP = 'UPDATE' THEN
+      INSERT INTO events (app_id, type, device_id, data)
+      SELECT listener.app_id, CASE WHEN subscribed THEN 'player.subscribed' ELSE 'player.unsubscribed' END, id,
+        CASE WHEN NOT remains THEN '{"reason":"deleted"}' WHEN dead THEN '{"reason":"dead_token"}'
+          WHEN NOT subscribed THEN '{"reason":"opted_out"}' END::json
+      FROM (
+        SELECT id, bool_or(subscribed AND after) AS subscribed, bool_or(dead AND after) AS dead, bool_or(after) AS remains FROM (
+          SELECT app_id, id, subscribed, dead_at IS NOT NULL AS dead, true AS after FROM changed_rows
+          UNION ALL SELECT app_id, id, subscribed, false, false FROM old_rows
+        ) versions WHERE app_id = listener.app_id
+        -- An import can change a device's id, which ends one player and begins another.
+        GROUP BY id HAVING bool_or(subscribed AND after) <> bool_or(subscribed AND NOT after)
+      ) flipped WHERE CASE WHEN subscribed THEN listener.joins ELSE listener.leaves END;
+    END IF;
+  END LOOP;
+  RETURN NULL;
+END $$;
+
+CREATE FUNCTION report_notifications() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO events (app_id, type, notification_id)
+  SELECT app_id, 'notification.completed', id
+  FROM (
+    SELECT app_id, id FROM new_rows WHERE completed_at IS NOT NULL
+    EXCEPT
+    SELECT app_id, id FROM old_rows WHERE completed_at IS NOT NULL
+  ) completed;
+  RETURN NULL;
+END $$;
+
+CREATE FUNCTION retire_token() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO retired_tokens VALUES (OLD.token_key) ON CONFLICT DO NOTHING;
+  RETURN NULL;
+END $$;
+
+-- Runs once a statement, so that a row's default only reads a setting.
+CREATE FUNCTION take_position() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  clock feed_clock;
+BEGIN
+  SELECT * INTO STRICT clock FROM feed_clock;
+  IF clock.server_started_at <> pg_postmaster_start_time() THEN
+    UPDATE feed_clock SET server_started_at = pg_postmaster_start_time(), xid_offset = greatest(
+      (extract(epoch FROM clock_timestamp()) * 1e6)::bigint,
+      -- In case this machine's clock is behind.
+      (SELECT max((
+        SELECT max(position) + 1 FROM events WHERE app_id = apps.id AND type = wanted
+          AND type IN ('delivery.received', 'delivery.clicked', 'notification.completed')
+      )) FROM apps, unnest(ARRAY['delivery.received', 'delivery.clicked', 'notification.completed']) AS wanted)
+    ) - pg_snapshot_xmin(pg_current_snapshot())::text::bigint
+    WHERE server_started_at <> pg_postmaster_start_time();
+    SELECT * INTO clock FROM feed_clock;
+  END IF;
+  PERFORM set_config('pushmesh.position', (pg_current_xact_id()::text::bigint + clock.xid_offset)::text, true);
+  RETURN NULL;
+END $$;
+
+-- An id's first 11 digits are a 256 ms slice of time. A batch is indexed by the few slices that its events
+-- lie in, which costs far less than an entry for each event.
+CREATE FUNCTION time_slices(ids uuid[]) RETURNS text[] LANGUAGE sql IMMUTABLE STRICT
+RETURN ARRAY(SELECT DISTINCT left(id::text, 11) COLLATE "C" FROM unnest(ids) AS id);
