@@ -1,6 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { addDevice, createApp, createDatabase, settled, sharedStack, tempFolder } from '../support/index.ts';
+import {
+  addDevice,
+  connectSql,
+  createApp,
+  createDatabase,
+  settled,
+  sharedStack,
+  tempFolder,
+} from '../support/index.ts';
 import { runBundle } from './programs.ts';
 
 let stack;
@@ -92,4 +100,17 @@ test('doctor names what is wrong', async () => {
     migrations: 'failed',
     redis: 'ok',
   });
+});
+
+test('a service and the doctor refuse a database that a later release has migrated', async () => {
+  const DATABASE_URL = await createDatabase();
+  await connectSql(DATABASE_URL)`INSERT INTO migrations (name, run_on) VALUES ('9999_later', now())`;
+  const env = { ...stack.env, PORT: '0', PUSHMESH_URL: stack.apiUrl, DATABASE_URL };
+
+  const { code, stderr } = await runBundle('api', [], env);
+  expect(code).not.toBe(0);
+  expect(stderr).toMatch(/^DATABASE_URL: .* a later release, which added the migrations 9999_later\./);
+
+  const { stdout } = await runBundle('cli', ['doctor'], env);
+  expect(stdout).toMatch(/failed +migrations +1 from a later release/);
 });

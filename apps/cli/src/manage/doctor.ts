@@ -36,7 +36,10 @@ async function checkPostgres(): Promise<Finding[]> {
   const settings = parseSettings(serviceSettings.omit({ REDIS_URL: true, PORT: true }));
   const db = connectDatabase(settings.DATABASE_URL, 1);
   try {
-    const { version, durable, missing, waitedSeconds } = await inspectDatabase(db);
+    const { version, durable, missing, later, waitedSeconds } = await inspectDatabase(db);
+    const schemaProblem =
+      (missing.length > 0 && `${missing.length} missing: run \`pushmesh migrate\``) ||
+      (later.length > 0 && `${later.length} from a later release: run that release`);
     const found = [
       finding('postgres', version < 15 && `version ${version} is older than 15`, `version ${version}`),
       finding(
@@ -44,13 +47,9 @@ async function checkPostgres(): Promise<Finding[]> {
         !durable && 'fsync or synchronous_commit is off: a crash loses accepted sends',
         'commits reach the disk',
       ),
-      finding(
-        'migrations',
-        missing.length > 0 && `${missing.length} missing: run \`pushmesh migrate\``,
-        'up to date',
-      ),
+      finding('migrations', schemaProblem, 'up to date'),
     ];
-    if (missing.length > 0) return found;
+    if (schemaProblem) return found;
     const stuck = waitedSeconds > STUCK_SECONDS;
     return [
       ...found,

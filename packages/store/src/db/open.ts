@@ -8,12 +8,13 @@ export interface Store {
   vault: Vault;
 }
 
-/** The migrations of this release that the database has not had. */
-export async function findMissingMigrations(db: Database): Promise<string[]> {
+/** The migrations of this release that the database has not had, and those it has had from a later one. */
+export async function compareMigrations(db: Database): Promise<{ missing: string[]; later: string[] }> {
   const [{ exists }] = await db.$queryRaw<[{ exists: boolean }]>`
     SELECT to_regclass('migrations') IS NOT NULL AS exists`;
-  const applied = exists ? await db.$queryRaw<{ name: string }[]>`SELECT name FROM migrations` : [];
-  return migrationNames.filter((needed) => !applied.some(({ name }) => name === needed));
+  const rows = exists ? await db.$queryRaw<{ name: string }[]>`SELECT name FROM migrations` : [];
+  const [known, applied] = [new Set<string>(migrationNames), new Set(rows.map(({ name }) => name))];
+  return { missing: [...known.difference(applied)], later: [...applied.difference(known)] };
 }
 
 /** Connects a service, or says which setting keeps it from working. */
@@ -24,7 +25,7 @@ export async function openStore(
   },
 ): Promise<Store> {
   const db = connectDatabase(settings.DATABASE_URL, settings.PUSHMESH_DATABASE_POOL_SIZE);
-  const missing = await findMissingMigrations(db).catch((error: Error) => {
+  const { missing, later } = await compareMigrations(db).catch((error: Error) => {
     throw new ConfigError(`DATABASE_URL: cannot connect. ${error.message.trim().split('\n').at(-1)}`);
   });
   if (missing.length === migrationNames.length)
@@ -33,6 +34,11 @@ export async function openStore(
     throw new ConfigError(
       `DATABASE_URL: the database is from an older release, and lacks the migrations ${missing.join(', ')}. ` +
         'Follow the upgrade steps in the changelog, which run `pushmesh migrate`.',
+    );
+  if (later.length > 0)
+    throw new ConfigError(
+      `DATABASE_URL: the database is from a later release, which added the migrations ${later.join(', ')}. ` +
+        'Run that release, or restore the backup from before the upgrade.',
     );
   return { db, vault: await openVault(db, settings) };
 }
