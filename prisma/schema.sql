@@ -190,6 +190,7 @@ CREATE TABLE devices (
   user_id uuid,
   joined_user_at timestamptz(3),
   left_user_at timestamptz(3),
+  user_fields jsonb,
   secrets jsonb,
   requires_secret boolean NOT NULL DEFAULT false,
   imported_at timestamptz(3),

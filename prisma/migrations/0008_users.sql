@@ -69,7 +69,9 @@ ALTER TABLE devices
   ADD user_id uuid,
   ADD joined_user_at timestamptz(3),
   ADD left_user_at timestamptz(3),
-  -- [{digest, speaksForUser}], oldest first: the device secrets that have been issued.
+  -- Which of `language`, `timezone_id` and `country` hold the user's value, and so go with the user.
+  ADD user_fields jsonb,
+  -- [{digest, speaksForUser, first}], oldest first: the device secrets that have been issued.
   ADD secrets jsonb,
   -- Its token was changed with a secret, so a login that shows none does not come from the device.
   ADD requires_secret boolean NOT NULL DEFAULT false,
@@ -81,21 +83,28 @@ ALTER TABLE devices
   ADD changed_fields jsonb,
   ADD changed_tags jsonb;
 
+-- Users are found through `users` and `user_id` from now on.
+DROP INDEX devices_external_user_id_app_id_idx;
+
 CREATE FUNCTION pg_temp.user_id_of(app uuid, name text) RETURNS uuid LANGUAGE sql STABLE STRICT
 RETURN (SELECT id FROM users WHERE external_id = name AND app_id = app);
 
 -- A rewrite of the table fills the columns. Unlike an UPDATE it leaves no dead rows, builds each index once, and
--- fires no trigger. `source` does not say what was changed on an imported device, so all of it counts as changed.
+-- fires no trigger.
 ALTER TABLE devices
   ALTER user_id TYPE uuid USING pg_temp.user_id_of(app_id, external_user_id),
   -- A login's time was not recorded. It was no later than the device's last change.
   ALTER joined_user_at TYPE timestamptz(3) USING CASE WHEN external_user_id IS NOT NULL THEN updated_at END,
   ALTER left_user_at TYPE timestamptz(3) USING logged_out_at,
-  ALTER imported_at TYPE timestamptz(3) USING CASE WHEN source <> 'api' THEN last_active_at END,
-  ALTER changed_fields TYPE jsonb USING CASE WHEN source = 'both' THEN '[
-    "user", "token", "language", "timezone", "timezoneId", "country", "model", "os", "manufacturer",
-    "appVersion", "sdkVersion", "testType", "dataOnly"
-  ]'::jsonb END,
+  -- What was changed on an imported device was not recorded, but for a logout. So only a row with activity after
+  -- the last change may describe it, and all its tags count as written here.
+  ALTER imported_at TYPE timestamptz(3) USING CASE source
+    WHEN 'import' THEN last_active_at
+    WHEN 'both' THEN greatest(last_active_at, updated_at)
+  END,
+  ALTER changed_fields TYPE jsonb USING CASE WHEN source = 'both' THEN
+    CASE WHEN logged_out_at IS NULL THEN '[]' ELSE '["user"]' END::jsonb
+  END,
   ALTER changed_tags TYPE jsonb USING CASE WHEN source <> 'import'
     THEN nullif(jsonb_path_query_array(tags, '$.keyvalue().key'), '[]') END;
 

@@ -65,9 +65,6 @@ FROM (
 
 DROP FUNCTION pg_temp.with_segment_refs, pg_temp.segment_refs;
 
--- Users are found through `users` and `devices.user_id`.
-DROP INDEX devices_external_user_id_app_id_idx;
-
 -- A push that waits is checked again only on a device that has left its user, and the release did not record a
 -- login as somebody else. This fires the trigger `count_updated` on devices, which finds no difference.
 WITH to_users AS MATERIALIZED (

@@ -122,3 +122,19 @@ test('a link works on another replica, and not when altered or expired', async (
   expect((await app.keyless.post('/players/csv_export', { app_id: app.id })).status).toBe(401);
   await waitFor(async () => (await app.keyless.get(brief)).status === 410);
 });
+
+test('a link follows its segment through a change of name, and ends with it', async () => {
+  const app = await createApp();
+  const gold = await addDevice(app, {}, { language: 'de' });
+  await addDevice(app, {}, { language: 'pt' });
+  const segments = `/apps/${app.id}/segments`;
+  const speaking = (value) => ({ name: 'Gold', filters: [{ field: 'language', relation: '=', value }] });
+  const { id } = (await app.post(segments, speaking('de'))).body;
+  const { csv_file_url } = (await app.post('/players/csv_export', { segment_name: 'Gold' })).body;
+
+  await app.patch(`${segments}/${id}`, { name: 'Old gold' });
+  await app.post(segments, speaking('pt'));
+  expect((await download(csv_file_url)).rows).toMatchObject([{ id: gold.id }]);
+  await app.delete(`${segments}/${id}`);
+  expect((await app.keyless.get(csv_file_url)).status).toBe(410);
+});

@@ -61,7 +61,7 @@ export async function importRows(app, rows, options = {}) {
 export const playerOf = async (app, { id }) => (await app.get(`/players/${id}`)).body;
 
 const bookkeeping = `
-  seq app_id token_key updated_at version registered_at opted_in_at sdk_revision user_id left_user_at secrets
+  seq app_id token_key updated_at version registered_at opted_in_at sdk_revision user_id left_user_at user_fields secrets
   joined_user_at imported_at import_checksum imported_tags changed_fields changed_tags`
   .trim()
   .split(/\s+/);

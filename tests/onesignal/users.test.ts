@@ -123,6 +123,7 @@ test.each([
   [{ subscriptions: [ios(), { type: 'FireOSPush', token: 'a' }] }, '"FireOSPush" is not supported'],
   [{ subscriptions: [ios(), { type: 'ChromePush', token: 'no endpoint' }] }, 'endpoint'],
   [{ subscriptions: [ios()], identity: { external_id: 'undefined' } }, 'is a placeholder'],
+  [{ subscriptions: [ios()], identity: { '..': '7' } }, 'is not a valid key'],
   [{ subscriptions: [ios()], identity: numbered(21) }, 'at most 20 custom aliases'],
   [{ subscriptions: [ios()], properties: { tags: numbered(1001) } }, 'a user holds at most 1000'],
 ])('a user that cannot be stored whole is refused, and nothing is: %#', async (fields, message) => {
@@ -150,4 +151,15 @@ test("another app's users and subscriptions are out of reach", async () => {
   ]);
   expect(answers.map(({ status }) => status)).toEqual([403, 404, 404, 404, 404, 404]);
   expect(await devicesOf(app)).toEqual(before);
+});
+
+test("erasure takes a user's email subscriptions out of the sends that name them", async () => {
+  const app = await createApp();
+  const subscriptions = [ios(), { type: 'Email', token: `${newToken()}@example.com` }];
+  const { body } = await app.post(`/apps/${app.id}/users`, { identity: { crm_id: '7' }, subscriptions });
+  const ids = body.subscriptions.map(({ id }) => id);
+  await send(app, { include_subscription_ids: ids, idempotency_key: 'a', send_after: '2100-01-01' });
+
+  await app.delete(userPath(app, '7', 'crm_id'));
+  for (const trace of [...ids, subscriptions[1].token]) expect(await tablesNaming(app, trace)).toEqual([]);
 });

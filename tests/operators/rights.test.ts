@@ -24,7 +24,7 @@ const guarded = declared.filter((route) => ['app', 'device', 'platform'].include
 
 /** The routes on which `operator` gets past the guard, each called about `app` with an empty body. */
 async function reached(operator, routes) {
-  const known = { app_id: app.id, provider: 'apns' };
+  const known = { app_id: app.id, provider: 'apns', token_type: 'iOSPush' };
   const names = [];
   for (const route of routes) {
     const path = contracts.fullPath(route).replace(/:(\w+)/g, (_, name) => known[name] ?? randomUUID());

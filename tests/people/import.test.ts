@@ -150,3 +150,15 @@ test("a repeated row does not bring back a tag that another of its user's rows h
   expect(await importRows(app, rows)).toMatchObject({ unchanged: 2 });
   expect(await userTags(app, 'ana')).toEqual({});
 });
+
+test('a row of an erased user takes a known device from its earlier user, and brings nothing of the erased one', async () => {
+  const app = await createApp();
+  const row = rowOf('bea', { name: 'Bea' });
+  await importRows(app, [row, rowOf('ana', {})]);
+  await app.delete(userPath(app, 'ana'));
+
+  await importRows(app, [{ ...row, ...later, external_user_id: 'ana', tags: '{"name": "Ana"}' }]);
+  const { external_user_id, tags } = await playerOf(app, row);
+  expect([external_user_id, tags]).toEqual([null, {}]);
+  expect((await app.get(userPath(app, 'ana'))).status).toBe(404);
+});

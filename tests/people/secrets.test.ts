@@ -120,3 +120,13 @@ test('a secret is not stored, and registering with one keeps it', async () => {
   const [{ row }] = await app.sql`SELECT devices::text AS row FROM devices WHERE id = ${phone.id}`;
   expect(row).not.toContain(phone.secret.slice(-20));
 });
+
+test('a first login with no secret leaves only the secret that the device was created with', async () => {
+  const app = await createApp();
+  const phone = await registerPhone(app);
+  const other = await registerPhone(app, { identifier: phone.token });
+  await callerOf(app, phone.id).put(loginAs(app, 'ana'));
+  expect((await other.put({ identifier: newToken() })).status).toBe(403);
+  expect((await other.put({ user_tags: { a: 1 } })).status).toBe(403);
+  expect((await phone.put({ user_tags: { b: 1 } })).status).toBe(200);
+});

@@ -105,3 +105,20 @@ test("a device that is full of its own tags cannot keep its user's out, and a re
   expect(await phone.read()).toMatchObject({ external_user_id: 'ana', tags: { promos: '0', k1: 'v' } });
   expect((await app.get(userPath(app, 'bea'))).status).toBe(404);
 });
+
+test("a user's language and place leave with them, and the device's own stay", async () => {
+  const app = await createApp();
+  const phone = await registerPhone(app, { ...loginAs(app, 'ana'), timezone_id: 'Europe/Lisbon' });
+  const properties = { language: 'pt', country: 'BR', timezone_id: 'Europe/Lisbon' };
+  await app.patch(userPath(app, 'ana'), { properties });
+  await phone.put({ country: 'PT' });
+  await app.post(`/apps/${app.id}/users`, {
+    identity: { external_id: 'bea' },
+    properties: { language: 'de' },
+  });
+
+  await phone.put(loginAs(app, 'bea'));
+  expect(await phone.read()).toMatchObject({ language: 'de', country: 'PT', timezone_id: 'Europe/Lisbon' });
+  await phone.put({ external_user_id: null });
+  expect(await phone.read()).toMatchObject({ language: null, country: 'PT' });
+});

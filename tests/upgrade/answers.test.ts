@@ -72,14 +72,19 @@ test('the same import neither brings back a deleted device nor undoes a later ch
   const { body } = await appOf(people).post('/players/import', people.imported);
   expect(body).toMatchObject({
     created: 0,
-    notes: [
-      { index: 1, outcome: 'skipped' },
-      { index: 2, outcome: 'held_back' },
-    ],
+    notes: [{ index: 1, outcome: 'skipped' }],
   });
   const tagsOf = async ({ id }) => (await appOf(people).get(`/players/${id}`)).body.tags;
   expect(await tagsOf(people.devices.imported)).toEqual({ plan: 'pro' });
   expect(await tagsOf(people.devices.importedThenChanged)).toEqual({ plan: 'trial' });
+});
+
+test('a row with activity since that change brings the device its next user', async () => {
+  const { id, identifier } = people.devices.importedThenChanged;
+  const columns = ['id', 'identifier', 'device_type', 'external_user_id', 'last_active'];
+  const rows = [[id, identifier, '0', 'next-owner', '2100-01-01T00:00:00Z']];
+  expect((await appOf(people).post('/players/import', { columns, rows })).body).toMatchObject({ updated: 1 });
+  expect((await appOf(people).get(`/players/${id}`)).body.external_user_id).toBe('next-owner');
 });
 
 test('a key keeps its scopes', async () => {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { appParams, externalUserId, refusingProto, text, uuid } from './fields.ts';
+import { aliasLabel, externalUserId, refusingProto } from './fields.ts';
 import { appKey, defineRoute } from './route.ts';
+import { ofSubscription, ofUser } from './user-paths.ts';
 
 /** The alias by which devices log in. */
 export const EXTERNAL_ID = 'external_id';
@@ -8,8 +9,6 @@ export const EXTERNAL_ID = 'external_id';
 export const ONESIGNAL_ID = 'onesignal_id';
 
 export const MAX_CUSTOM_ALIASES = 20;
-
-export const aliasLabel = text(128).min(1);
 
 /** Aliases by label. */
 export const identity = refusingProto(
@@ -28,25 +27,6 @@ export const identityView = z.object({ identity: z.record(z.string(), z.string()
 const newAliases = z.object({
   identity: identity.refine((aliases) => Object.keys(aliases).length > 0, 'must have an alias'),
 });
-
-/** What the routes about one user share. */
-export const ofUser = {
-  path: '/apps/:app_id/users/by/:alias_label/:alias_id',
-  access: appKey('players:write'),
-  params: appParams.extend({ alias_label: aliasLabel, alias_id: text(256) }),
-};
-
-/** The same for the alias that most callers use. `rest` is the path after it. */
-export const ofExternalId = (rest = '') => ({
-  path: `/apps/:app_id/users/by/external_id/:external_id${rest}`,
-  params: appParams.extend({ external_id: text(256) }),
-});
-
-export const ofSubscription = {
-  path: '/apps/:app_id/subscriptions/:id',
-  access: appKey('players:write'),
-  params: appParams.extend({ id: uuid }),
-};
 
 export const getAliases = defineRoute({
   ...ofUser,

@@ -38,6 +38,11 @@ export const refusingProto = <Schema extends z.ZodType>(record: Schema) =>
 /** Backends often hold a user id as a number. */
 export const externalUserId = z.union([text(256), z.int().transform(String)], 'must be text');
 
+/** It stands in paths, where `DELETE …/identity/..` would become the call that erases the user. */
+export const aliasLabel = text(128)
+  .min(1)
+  .refine((label) => label !== '.' && label !== '..', 'must not be "." or ".."');
+
 export const time = z.union([text(100), z.number()], 'must be a time').transform((given, context) => {
   const parsed = parseTime(given);
   if (parsed) return parsed;

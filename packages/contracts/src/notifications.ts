@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { ofUser } from './aliases.ts';
 import type { Content } from './content.ts';
 import { idParams, pageFields, pageQuery, time, uuid } from './fields.ts';
 import { filterEntries } from './filters.ts';
 import { lanes } from './platforms.ts';
 import { appKey, defineRoute, successBody } from './route.ts';
+import { ofUser } from './user-paths.ts';
 import type { SegmentRefs } from './segments.ts';
 import { sendOptionsView } from './send-options.ts';
 

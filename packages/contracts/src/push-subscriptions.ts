@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { identity, identityView, ofExternalId, ofSubscription, ofUser } from './aliases.ts';
+import { identity, identityView } from './aliases.ts';
 import { appParams, integer, text, uuid } from './fields.ts';
 import type { DeviceType } from './platforms.ts';
 import { playerFields } from './players.ts';
 import { defineRoute, successBody } from './route.ts';
+import { ofExternalId, ofSubscription, ofUser } from './user-paths.ts';
 
 // In OneSignal's user model, a subscription is a device, an email address or a phone number.
 

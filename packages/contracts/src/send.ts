@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { aliasLabel, ONESIGNAL_ID } from './aliases.ts';
+import { ONESIGNAL_ID } from './aliases.ts';
 import { contentFields, withoutBlanks } from './content.ts';
-import { externalUserId, refusingProto, text, time, uuid, warnings } from './fields.ts';
+import { aliasLabel, externalUserId, refusingProto, text, time, uuid, warnings } from './fields.ts';
 import { filters, type Rule } from './filters.ts';
 import type { DeviceType } from './platforms.ts';
 import { appKey, defineRoute, errorBody } from './route.ts';

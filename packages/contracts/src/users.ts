@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { identity, identityView, ofExternalId, ofUser } from './aliases.ts';
+import { identity, identityView } from './aliases.ts';
 import { appParams, integer, pageQuery, text, uuid } from './fields.ts';
 import { playerFields, tagChanges } from './players.ts';
 import { newSubscription, pushSubscriptionView } from './push-subscriptions.ts';
 import { appKey, defineRoute, successBody } from './route.ts';
+import { ofExternalId, ofUser } from './user-paths.ts';
 
 /** A user may have more. `GET /players?onesignal_id=` lists them all. */
 export const MAX_SHOWN_DEVICES = 100;

@@ -4,6 +4,6 @@ export { readLane } from './options.ts';
 export { planDueNotifications } from './planning.ts';
 export { countRecipients, type Reach } from './reach.ts';
 export { Refusal } from './refusal.ts';
-export { checkSegmentRules, fieldOverLimit, readRuleByName, referToSegments, rulesOf } from './segments.ts';
+export { checkSegmentRules, fieldOverLimit, joinRules, referToSegments, rulesOf } from './segments.ts';
 export * from './send.ts';
 export { readPlatforms } from './target.ts';

@@ -31,7 +31,7 @@ export async function referToSegments(
 }
 
 /** The rule that takes in whoever is in any of the segments. */
-const joinRules = (field: string, segments: PresentSegment[] = []): Rule =>
+export const joinRules = (field: string, segments: PresentSegment[] = []): Rule =>
   segments.flatMap(({ name, rule }) => {
     if (rule) return rule;
     const hint = 'Use a saved segment, or a built-in one such as "Subscribed Users".';
@@ -61,15 +61,4 @@ export async function checkSegmentRules(db: Queryable, holder: SegmentHolder) {
   const field = fieldOverLimit(segments);
   if (!field) return rulesOf(segments);
   throw invalidField(field, `${field}: these segments hold more than ${MAX_CONDITIONS} filters together`);
-}
-
-/** The rule of the segment that the caller named in `field`. */
-export async function readRuleByName(
-  db: Queryable,
-  appId: string,
-  field: string,
-  name: string,
-): Promise<Rule> {
-  const holder = { appId, target: { included_segments: await referToSegments(db, appId, [name]) } };
-  return joinRules(field, (await readSegments(db, holder)).included_segments);
 }

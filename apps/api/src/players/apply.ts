@@ -8,7 +8,7 @@ import {
   type ProviderHosts,
 } from '@pushmesh/providers';
 import { noteChangedFields, tokenKeyOf, type DeviceDraft } from '@pushmesh/store/devices';
-import type { TagPatch } from '@pushmesh/store/people';
+import { markOwnField, type TagPatch } from '@pushmesh/store/people';
 import { invalidField } from '../http/errors.ts';
 
 export interface Circumstances {
@@ -95,7 +95,9 @@ export function applyFields(
 
   for (const [field, column] of plainFields) {
     const value = fields[field];
-    if (value !== null && value !== undefined) (device[column] as unknown) = value === '' ? null : value;
+    if (value === null || value === undefined) continue;
+    (device[column] as unknown) = value === '' ? null : value;
+    markOwnField(device, column);
   }
   if (fields.android_delivery) device.dataOnly = fields.android_delivery === 'data';
   if (fields.identifier_type) device.installationId = fields.identifier_type === 'fid';

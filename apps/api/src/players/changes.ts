@@ -59,7 +59,7 @@ export function registration(writer: Writer, fields: DeviceBody): Change<Saved> 
       device.lastActiveAt = now;
       const deviceSecret = findSecret(device, writer.deviceSecret)
         ? writer.deviceSecret
-        : issueSecret(device);
+        : issueSecret(device, { first: before ? undefined : true });
 
       // After an unproven claim to be another user, somebody else may hold the device. So that is a logout.
       const believed = proven

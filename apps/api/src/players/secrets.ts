@@ -21,38 +21,35 @@ export function findSecret(
 
 const hasHadUser = (device: DeviceDraft) => Boolean(device.userId ?? device.leftUserAt);
 
-/** Gives the device one more secret. If it has no user yet, the secret will speak for its first one. */
-export function issueSecret(device: DeviceDraft): string {
+/** Gives the device one more secret. If it has never had a user, the secret will speak for one that the backend binds. */
+export function issueSecret(device: DeviceDraft, { first }: Pick<DeviceSecret, 'first'>): string {
   const secret = `pm_dev_${randomUUID().replaceAll('-', '')}`;
-  const kept = [...(device.secrets ?? [])];
+  let kept = device.secrets ?? [];
   if (kept.length >= SECRETS_KEPT) {
     // The oldest goes, but one that speaks for the user is not pushed out by those that do not.
-    kept.splice(
-      Math.max(
-        0,
-        kept.findIndex(({ speaksForUser }) => !speaksForUser),
-      ),
-      1,
-    );
+    const dropped = kept.find(({ speaksForUser }) => !speaksForUser) ?? kept[0];
+    kept = kept.filter((stored) => stored !== dropped);
   }
-  device.secrets = [...kept, { digest: digestOf(secret), speaksForUser: !hasHadUser(device) }];
+  device.secrets = [...kept, { digest: digestOf(secret), speaksForUser: !hasHadUser(device), first }];
   return secret;
 }
 
 /**
  * Call it before a proved login changes the device. The secret that came with the login speaks for that user. If the
- * device makes the login itself, and it is a change of user, the other secrets no longer do.
+ * login has no key and changes the user, the other secrets no longer do: they may be somebody else's.
  */
 export function noteLogin(
   device: DeviceDraft,
   login: { externalId: string; secret: DeviceSecret | undefined; trusted: boolean },
 ): void {
   const { externalId, secret, trusted } = login;
-  const revokes =
-    !trusted && device.externalUserId !== externalId && (secret !== undefined || hasHadUser(device));
-  device.secrets &&= device.secrets.map(({ digest, speaksForUser }) => ({
-    digest,
-    speaksForUser: digest === secret?.digest || (speaksForUser && !revokes),
+  const revokes = !trusted && device.externalUserId !== externalId;
+  // A device's very first login need not show the secret that the device was created with.
+  const isSpared = ({ first }: DeviceSecret) => first && !secret && !hasHadUser(device);
+  device.secrets &&= device.secrets.map((stored) => ({
+    ...stored,
+    speaksForUser:
+      stored.digest === secret?.digest || (stored.speaksForUser && Boolean(!revokes || isSpared(stored))),
   }));
 }
 

@@ -1,12 +1,20 @@
 import { createHmac } from 'node:crypto';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { downloadPlayers, everyone, exportPlayers, NEEDS_GUARD, fullPath } from '@pushmesh/contracts';
-import { readRuleByName } from '@pushmesh/sending';
+import {
+  downloadPlayers,
+  everyone,
+  exportPlayers,
+  NEEDS_GUARD,
+  fullPath,
+  type SegmentRef,
+} from '@pushmesh/contracts';
+import { joinRules, referToSegments } from '@pushmesh/sending';
 import { findKeys, type App } from '@pushmesh/store/apps';
 import type { Database } from '@pushmesh/store/db';
 import { walkDevices, type Device } from '@pushmesh/store/devices';
 import { findOperator } from '@pushmesh/store/operators';
+import { readSegments, type PresentSegment } from '@pushmesh/store/segments';
 import Papa from 'papaparse';
 import type { Context } from '../context.ts';
 import { sameSecret } from '../http/caller.ts';
@@ -23,6 +31,8 @@ interface Export {
   operatorId?: string;
   activeSince?: number;
   segment?: string;
+  /** Unless it is built in. The name may be another segment's by the time of the download. */
+  segmentId?: string;
   subscribedOnly: boolean;
 }
 
@@ -30,8 +40,10 @@ interface Export {
 const sign = (app: App, encoded: string) =>
   createHmac('sha256', app.proofKey).update(`export.${app.id}.${encoded}`).digest('base64url');
 
-const ruleOf = async (db: Database, app: App, segment: string | undefined) =>
-  segment ? readRuleByName(db, app.id, 'segment_name', segment) : everyone;
+async function readSegment(db: Database, app: App, segment: SegmentRef): Promise<PresentSegment[]> {
+  const target = { included_segments: [segment] };
+  return (await readSegments(db, { appId: app.id, target })).included_segments ?? [];
+}
 
 const toCsv = (rows: unknown[][]) => `${Papa.unparse(rows, { escapeFormulae: NEEDS_GUARD })}\r\n`;
 
@@ -53,15 +65,21 @@ async function makerRemains(db: Database, app: App, { keyId, operatorId }: Expor
 
 const newLinkHint = 'Get a new link from POST /api/v1/players/csv_export.';
 
+/** Not 403 or 404, which OneSignal's users take for "not ready yet", and poll. */
+const linkEnded = (message: string) => new ApiError(410, 'link_expired', message, newLinkHint);
+
 export function addExportRoutes(router: Router, { db, apps }: Context): void {
   router(exportPlayers, async ({ app, body, request, caller }) => {
-    await ruleOf(db, app, body.segment_name);
+    const [segment] = (body.segment_name && (await referToSegments(db, app.id, [body.segment_name]))) || [];
+    // This refuses a name that no segment has.
+    if (segment) joinRules('segment_name', await readSegment(db, app, segment));
     const wanted: Export = {
       expiresAt: Date.now() + body.expires_in * 1000,
       keyId: caller.kind === 'key' ? caller.keyId : undefined,
       operatorId: caller.kind === 'operator' ? caller.operator.id : undefined,
       activeSince: body.last_active_since?.getTime(),
-      segment: body.segment_name,
+      segment: segment?.name,
+      segmentId: segment?.id,
       subscribedOnly: Boolean(body.segment_name) && !body.include_unsubscribed,
     };
     const encoded = Buffer.from(JSON.stringify(wanted)).toString('base64url');
@@ -76,16 +94,13 @@ export function addExportRoutes(router: Router, { db, apps }: Context): void {
     if (!app || !sameSecret(sign(app, query.export), query.signature))
       throw new ApiError(403, 'invalid_link', "The link's signature is wrong", newLinkHint);
     const wanted = JSON.parse(Buffer.from(query.export, 'base64url').toString()) as Export;
-    // Not 403 or 404, which OneSignal's users take for "not ready yet", and poll.
     if (wanted.expiresAt <= Date.now() || !(await makerRemains(db, app, wanted)))
-      throw new ApiError(
-        410,
-        'link_expired',
-        'The link has expired, or its maker has lost access',
-        newLinkHint,
-      );
+      throw linkEnded('The link has expired, or its maker has lost access');
+    const include = wanted.segment
+      ? (await readSegment(db, app, { name: wanted.segment, id: wanted.segmentId }))[0]?.rule
+      : everyone;
+    if (!include) throw linkEnded("The link's segment has been deleted");
 
-    const include = await ruleOf(db, app, wanted.segment);
     response.attachment('players.csv.gz').setHeader('Cache-Control', 'no-store');
     if (request.method === 'HEAD') return void response.end();
     const csv = csvOf(walkDevices(db, app.id, { kind: 'rule', include, exclude: [] }), wanted);

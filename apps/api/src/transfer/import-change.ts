@@ -34,12 +34,13 @@ export function importChange(row: Row, options: ImportOptions): Change<Imported>
       const byId = row.id ? people.device(appId, row.id) : undefined;
       const stored = people.deviceWithToken(tokenKey) ?? byId;
       // One that has come back by itself since is no longer erased.
-      if (
-        (isGone(erasedDevice) && !byId) ||
-        (isGone(erasedUser) && alias && !people.userWithAlias(appId, alias))
-      )
-        return skipped('it was erased here');
-      if (stored) return mergeInto(people, stored, row, options, describes(people, row, stored, byId));
+      const isUserErased = isGone(erasedUser) && alias && !people.userWithAlias(appId, alias);
+      if ((isGone(erasedDevice) && !byId) || (isUserErased && !stored)) return skipped('it was erased here');
+      if (stored) {
+        // The row still tells that the device has left its earlier user.
+        const allowed = isUserErased ? { ...row, externalId: null, tags: undefined } : row;
+        return mergeInto(people, stored, allowed, options, describes(people, row, stored, byId));
+      }
       return isGone(tokenKey)
         ? skipped('its token was deleted or replaced here')
         : create(people, row, options);
@@ -67,6 +68,8 @@ function describes(people: People, row: Row, stored: DeviceDraft, byId: DeviceDr
   if (!stored.importedAt) return !isOptedOut(row.device);
   if (byId && byId !== stored) return false;
   if (row.activeAt && msOf(row.activeAt) !== msOf(stored.importedAt)) return row.activeAt > stored.importedAt;
+  // With no time, nothing shows that the row is later than what has happened here.
+  if (!row.activeAt && stored.changedFields && msOf(stored.importedAt) > 0) return false;
   // On a tie the row that was taken stays, but may be corrected.
   const isOldToken = row.device.tokenKey !== stored.tokenKey && people.hasTombstone(row.device.tokenKey);
   return (row.id ?? stored.id) === stored.id && !isOldToken;

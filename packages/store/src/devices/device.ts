@@ -9,6 +9,8 @@ export interface DeviceSecret {
   digest: string;
   /** Whoever holds it may act for the device's user. */
   speaksForUser: boolean;
+  /** It was issued to the call that created the device. */
+  first?: true;
 }
 
 interface TypedColumns {
@@ -20,6 +22,7 @@ interface TypedColumns {
   importedTags: Tags | null;
   changedFields: string[] | null;
   changedTags: string[] | null;
+  userFields: ('language' | 'timezoneId' | 'country')[] | null;
 }
 
 export interface Device extends Omit<DeviceRow, keyof TypedColumns>, TypedColumns {}
@@ -62,6 +65,7 @@ export const deviceColumns = {
   userId: 'uuid',
   joinedUserAt: 'timestamptz',
   leftUserAt: 'timestamptz',
+  userFields: 'jsonb',
   secrets: 'jsonb',
   requiresSecret: 'boolean',
   importedAt: 'timestamptz',

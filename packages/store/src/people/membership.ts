@@ -7,13 +7,21 @@ import { checkTagLimits, noteChangedTags, patchTags, replaceTags, type TagPatch 
 // A device carries copies of its user's external id, tags and properties, so that a campaign reads one table.
 // This module alone makes those copies, and takes them away.
 
+const copiedProperties = [
+  ['language', 'language'],
+  ['timezone_id', 'timezoneId'],
+  ['country', 'country'],
+] as const;
+type CopiedField = (typeof copiedProperties)[number][1];
+
 /** Nothing of the user stays for the device's next owner. */
 export function leaveUser(device: DeviceDraft, now: Date): void {
   if (!device.userId) return;
   device.userId = device.externalUserId = device.joinedUserAt = null;
   device.leftUserAt = now;
   device.tags = {};
-  device.changedTags = device.importedTags = null;
+  for (const field of device.userFields ?? []) device[field] = null;
+  device.changedTags = device.importedTags = device.userFields = null;
 }
 
 /** The user's tags are laid over those that the device set while it had no user. */
@@ -24,9 +32,21 @@ export function joinUser(device: DeviceDraft, user: User, now: Date): void {
   device.joinedUserAt = now;
   device.externalUserId = user.externalId;
   copyTags(device, user.tags);
-  device.language ??= user.properties?.language;
-  device.timezoneId ??= user.properties?.timezone_id;
-  device.country ??= user.properties?.country;
+  for (const [property, field] of copiedProperties) {
+    const value = user.properties?.[property];
+    if (value && !device[field]) copyField(device, field, value);
+  }
+}
+
+function copyField(device: DeviceDraft, field: CopiedField, value: string): void {
+  if ((device[field] ?? '') === value) return;
+  device[field] = value || null;
+  device.userFields = [...new Set(device.userFields).add(field)];
+}
+
+/** A value that the device has reported itself stays when its user leaves. */
+export function markOwnField(device: DeviceDraft, field: keyof DeviceDraft): void {
+  device.userFields &&= device.userFields.filter((copied) => copied !== field);
 }
 
 /** The last write to a key wins, so these are no longer the device's own. */
@@ -74,20 +94,15 @@ export function setExternalId(people: People, before: User, externalId: string |
   return user;
 }
 
-const copiedProperties = [
-  ['language', 'language'],
-  ['timezone_id', 'timezoneId'],
-  ['country', 'country'],
-] as const;
-
 /** A property that is left out keeps its value, and "" clears one. */
 export function setProperties(people: People, before: User, given: UserProperties): User {
   const user = { ...before, properties: { ...before.properties, ...given } };
   people.saveUser(user);
   people.editDevicesOf(user, (device) => {
     for (const [property, field] of copiedProperties) {
-      if (given[property] === undefined) continue;
-      device[field] = given[property] || null;
+      const value = given[property];
+      if (value === undefined) continue;
+      copyField(device, field, value);
       noteChangedField(device, field);
     }
     if (given.first_active) device.createdAt = new Date(given.first_active * 1000);

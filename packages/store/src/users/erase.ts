@@ -20,7 +20,7 @@ export async function eraseUser(db: Database, appId: string, alias: Alias): Prom
     db,
     appId,
     toAliases(identityOf(user)),
-    devices.map(({ id }) => id),
+    [...devices, ...user.contacts].map(({ id }) => id),
   );
   const deviceIds = await db.$transaction((tx) => deleteUser(tx, user));
   // A receipt or an event that began before that commit still found its device or user, and may yet write.

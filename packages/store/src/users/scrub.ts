@@ -12,14 +12,14 @@ interface Mention {
   ids: string[];
 }
 
-/** Takes a user's aliases and devices out of the sends and stored answers that name them. Returns how many did. */
-export async function scrubSends(db: Queryable, appId: string, aliases: Alias[], deviceIds: string[]) {
+/** Takes a user's aliases and subscriptions out of the sends and stored answers that name them. Returns how many did. */
+export async function scrubSends(db: Queryable, appId: string, aliases: Alias[], subscriptionIds: string[]) {
   const inAudiences = [
-    { path: ['ids'], ids: deviceIds },
+    { path: ['ids'], ids: subscriptionIds },
     ...aliases.map(({ label, value }) => ({ path: ['aliases', label], ids: [value] })),
   ];
   const inAnswers = [
-    { path: ['invalid_player_ids'], ids: deviceIds },
+    { path: ['invalid_player_ids'], ids: subscriptionIds },
     ...aliases.flatMap(({ label, value }) => [
       { path: ['invalid_aliases', label], ids: [value] },
       ...(label === EXTERNAL_ID ? [{ path: ['invalid_external_user_ids'], ids: [value] }] : []),

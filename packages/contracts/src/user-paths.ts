@@ -1,0 +1,23 @@
+import { aliasLabel, appParams, text, uuid } from './fields.ts';
+import { appKey } from './route.ts';
+
+// Parts of routes. The index leaves them out, or they would be taken for routes.
+
+/** What the routes about one user share. */
+export const ofUser = {
+  path: '/apps/:app_id/users/by/:alias_label/:alias_id',
+  access: appKey('players:write'),
+  params: appParams.extend({ alias_label: aliasLabel, alias_id: text(256) }),
+};
+
+/** The same for the alias that most callers use. `rest` is the path after it. */
+export const ofExternalId = (rest = '') => ({
+  path: `/apps/:app_id/users/by/external_id/:external_id${rest}`,
+  params: appParams.extend({ external_id: text(256) }),
+});
+
+export const ofSubscription = {
+  path: '/apps/:app_id/subscriptions/:id',
+  access: appKey('players:write'),
+  params: appParams.extend({ id: uuid }),
+};
