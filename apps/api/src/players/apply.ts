@@ -7,7 +7,7 @@ import {
   type Problem,
   type ProviderHosts,
 } from '@pushmesh/providers';
-import { noteChangedFields, tokenKeyOf, type DeviceDraft } from '@pushmesh/store/devices';
+import { blankDevice, noteChangedFields, tokenKeyOf, type DeviceDraft } from '@pushmesh/store/devices';
 import { markOwnField, type TagPatch } from '@pushmesh/store/people';
 import { invalidField } from '../http/errors.ts';
 
@@ -58,6 +58,7 @@ function newDevice(fields: PlayerFields, tokenKey: string, { appId, now }: Circu
   if (device_type === null || device_type === undefined)
     throw invalidField('device_type', 'device_type: is required');
   return {
+    ...blankDevice,
     id: randomUUIDv7(),
     appId,
     token: identifier,

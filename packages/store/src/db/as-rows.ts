@@ -19,6 +19,21 @@ const elements = {
 
 export type ColumnType = keyof typeof elements;
 
+/** Each field that some row has, with every row's value or null. Going row by row spares the many empty fields. */
+function valuesByField(rows: Record<string, unknown>[]): Map<string, unknown[]> {
+  const byField = new Map<string, unknown[]>();
+  rows.forEach((row, index) => {
+    for (const field in row) {
+      const value = row[field];
+      if (value === null || value === undefined) continue;
+      let values = byField.get(field);
+      if (!values) byField.set(field, (values = rows.map(() => null)));
+      values[index] = value;
+    }
+  });
+  return byField;
+}
+
 /**
  * A SELECT that gives these rows, of which no two may be the same. It sends an array for each column that
  * varies, which for wide rows costs both Node and Postgres half as much as `json_to_recordset`.
@@ -27,13 +42,14 @@ export function asRows<Field extends string>(
   rows: Partial<Record<NoInfer<Field>, unknown>>[],
   types: Record<Field, ColumnType>,
 ): Prisma.Sql {
-  const columns = (Object.entries(types) as [Field, ColumnType][]).map(([field, type]) => {
-    const first = rows[0]?.[field] ?? null;
-    const varies = rows.some((row) => (row[field] ?? null) !== first);
-    if (!varies && first === null) return Prisma.raw(`NULL::${type} AS "${field}"`);
+  const byField = valuesByField(rows);
+  const columns = Object.entries<ColumnType>(types).map(([field, type]) => {
+    const all = byField.get(field);
+    if (!all) return Prisma.raw(`NULL::${type} AS "${field}"`);
 
     const element: Element = elements[type];
-    const values = varies ? rows.map((row) => row[field] ?? null) : [first];
+    const varies = all.some((value) => value !== all[0]);
+    const values = varies ? all : all.slice(0, 1);
     const literal = `{${values.map((value) => (value === null ? 'NULL' : element(value as never))).join(',')}}`;
     const isTime = type === 'timestamptz';
     const array = `$::${isTime ? 'bigint' : type}[]`;

@@ -57,10 +57,13 @@ export const hotQuery =
     return hot ? hot.withConnection((run) => run<Rows>(query, { prepared })) : db.$queryRaw<Rows>(query);
   };
 
+/** Runs statements of the hot paths on one connection, each in a commit of its own. */
+export const withHotConnection = (db: Database, work: (run: RunStatement) => Promise<void>) =>
+  (parts.get(db) as { hot: HotStatements }).hot.withConnection(work);
+
 /** `$transaction` for the hot paths. */
 export function hotTransaction(db: Database, work: (run: RunStatement) => Promise<void>): Promise<void> {
-  const { hot } = parts.get(db) as { hot: HotStatements };
-  return hot.withConnection(async (run) => {
+  return withHotConnection(db, async (run) => {
     await run(Prisma.sql`BEGIN`);
     try {
       await work(run);

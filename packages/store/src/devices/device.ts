@@ -81,6 +81,11 @@ type Nullable = { [Field in Written]: null extends Device[Field] ? Field : never
 /** A device as it is to be stored. What may be null may also be left out. */
 export type DeviceDraft = Pick<Device, Exclude<Written, Nullable>> & Partial<Pick<Device, Nullable>>;
 
+/** A new device is laid over this. Then all have one shape, and V8 copies and reads them several times as fast. */
+export const blankDevice = {
+  ...Object.fromEntries(Object.keys(deviceColumns).map((field) => [field, null])),
+};
+
 const lists = columnListsOf(deviceColumns);
 
 export const deviceSql = {

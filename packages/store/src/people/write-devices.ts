@@ -16,18 +16,23 @@ const seqsOf = (devices: { seq: number }[]) =>
     'bigint',
   );
 
+export const givesUpToken = ({ stored, draft }: DeviceEntry) =>
+  stored !== undefined && stored.tokenKey !== draft?.tokenKey;
+
 /**
- * Locks the stored devices among `entries`, and all devices of these users. Returns those of the latter that are
- * not among `entries`, or nothing if an entry is no longer as it was read.
+ * What must come before `saveDevices` if tokens move, or if all devices of these users are to be edited: it locks them
+ * all at once, and frees the tokens. Returns the users' devices that are not among `entries`, or nothing if an entry
+ * is no longer as it was read.
  */
-export async function lockDevices(run: RunStatement, entries: DeviceEntry[], userIds: string[]) {
+export async function prepareDevices(run: RunStatement, entries: DeviceEntry[], userIds: string[]) {
+  if (userIds.length === 0 && !entries.some(givesUpToken)) return [];
   const read = entries.flatMap(({ stored }) => stored ?? []);
-  if (read.length + userIds.length === 0) return [];
+  const ofUsers = sql`ARRAY(SELECT seq FROM devices WHERE user_id = ANY (${asArray(userIds, 'uuid')}))`;
   // As a list of keys, so that the planner does not walk the whole primary key for the sake of the order.
   const locked = await run<{ seq: number; version: number }[]>(sql`
     SELECT seq::float8, version
     FROM devices
-    WHERE seq = ANY (${seqsOf(read)} || ARRAY(SELECT seq FROM devices WHERE user_id = ANY (${asArray(userIds, 'uuid')})))
+    WHERE seq = ANY (${seqsOf(read)} || ${ofUsers})
     ORDER BY devices.seq
     FOR NO KEY UPDATE`);
   const others = new Map(locked.map((row) => [row.seq, row]));
@@ -35,51 +40,66 @@ export async function lockDevices(run: RunStatement, entries: DeviceEntry[], use
     if (others.get(seq)?.version !== version) return undefined;
     others.delete(seq);
   }
+  await freeTokens(run, entries.filter(givesUpToken));
   return [...others.values()];
 }
 
-/** A token that moves is given up before it is taken: deletions come first, and new devices last. */
-export async function writeDevices(run: RunStatement, entries: DeviceEntry[]): Promise<void> {
+async function freeTokens(run: RunStatement, entries: DeviceEntry[]): Promise<void> {
   const deleted = entries.flatMap(({ stored, draft }) => (stored && !draft ? stored : []));
-  const updated = entries.flatMap(({ stored, draft }) =>
-    stored && draft ? { ...draft, seq: stored.seq } : [],
-  );
-  const created = entries.flatMap(({ stored, draft }) => (!stored && draft ? draft : []));
   if (deleted.length > 0) await run(sql`DELETE FROM devices WHERE seq = ANY (${seqsOf(deleted)})`);
-  await releaseTokens(run, entries);
-  await updateDevices(run, updated);
-  await insertDevices(run, created);
-}
 
-/** Postgres checks uniqueness row by row, so one UPDATE cannot pass a token from one device to another. */
-async function releaseTokens(run: RunStatement, entries: DeviceEntry[]): Promise<void> {
-  const moves = entries.flatMap(({ stored, draft }) =>
-    stored && draft && stored.tokenKey !== draft.tokenKey ? { stored, draft } : [],
+  // Postgres checks uniqueness row by row, so one UPDATE cannot pass a token from one device to another.
+  const taken = new Set(entries.map(({ draft }) => draft?.tokenKey));
+  const givers = entries.flatMap(({ stored, draft }) =>
+    stored && draft && taken.has(stored.tokenKey) ? stored : [],
   );
-  const taken = new Set(moves.map(({ draft }) => draft.tokenKey));
-  const givers = moves.flatMap(({ stored }) => (taken.has(stored.tokenKey) ? stored : []));
-  if (givers.length === 0) return;
-  await run(sql`UPDATE devices SET token_key = gen_random_uuid() WHERE seq = ANY (${seqsOf(givers)})`);
+  if (givers.length > 0)
+    await run(sql`UPDATE devices SET token_key = gen_random_uuid() WHERE seq = ANY (${seqsOf(givers)})`);
 }
 
-async function updateDevices(run: RunStatement, devices: (DeviceDraft & { seq: number })[]): Promise<void> {
-  if (devices.length === 0) return;
-  // The list of keys keeps the planner to the primary key, however many rows it expects of `draft`.
-  const statement = sql`
-    UPDATE devices
-    SET (${deviceSql.columns}) = (${deviceSql.draftValues}), version = version + 1, updated_at = now()
-    FROM (${asRows(devices, { seq: 'bigint', ...deviceColumns })}) draft
-    WHERE devices.seq = ANY (${seqsOf(devices)}) AND devices.seq = draft.seq`;
-  await run(statement, { prepared: false });
-}
+type UpdatedDevice = DeviceDraft & Pick<Device, 'seq' | 'version'>;
 
-async function insertDevices(run: RunStatement, devices: DeviceDraft[]): Promise<void> {
-  if (devices.length === 0) return;
+/**
+ * Updates all of these devices, or none if one is no longer at its version, and gives their `seq`s. The lists of keys
+ * keep the planner to the primary key, however many rows it expects of `draft`.
+ */
+const updateSql = (devices: UpdatedDevice[]) => sql`
+  WITH draft AS (
+    ${asRows(devices, { seq: 'bigint', version: 'integer', ...deviceColumns })}
+  ), locked AS (
+    SELECT seq, version FROM devices WHERE seq = ANY (${seqsOf(devices)}) ORDER BY seq FOR NO KEY UPDATE
+  )
+  UPDATE devices
+  SET (${deviceSql.columns}) = (${deviceSql.draftValues}), version = devices.version + 1, updated_at = now()
+  FROM draft
+  WHERE devices.seq = ANY (${seqsOf(devices)}) AND devices.seq = draft.seq
+    AND NOT EXISTS (SELECT seq, version FROM draft EXCEPT SELECT seq, version FROM locked)
+  RETURNING devices.seq`;
+
+/** Updates, and then inserts, in one statement. False, with nothing written, if a device is not as it was read. */
+export async function saveDevices(run: RunStatement, entries: DeviceEntry[]): Promise<boolean> {
+  const updated = entries.flatMap(({ stored, draft }) =>
+    stored && draft ? { ...draft, seq: stored.seq, version: stored.version } : [],
+  );
   // In one order, or two writers that bring the same new tokens could deadlock.
-  const sorted = devices.toSorted((a, b) => (a.tokenKey < b.tokenKey ? -1 : 1));
-  await run(sql`INSERT INTO devices (${deviceSql.columns}) ${asRows(sorted, deviceColumns)}`, {
-    prepared: false,
-  });
+  const created = entries
+    .flatMap(({ stored, draft }) => (!stored && draft ? draft : []))
+    .sort((a, b) => (a.tokenKey < b.tokenKey ? -1 : 1));
+  if (updated.length + created.length === 0) return true;
+
+  const isWhole = sql`(SELECT count(*) FROM updated) = ${updated.length}`;
+  const insertSql = sql`
+    INSERT INTO devices (${deviceSql.columns})
+    SELECT * FROM (${asRows(created, deviceColumns)}) draft WHERE ${isWhole}`;
+  const nothing = sql`SELECT WHERE false`;
+  const [{ saved }] = await run<[{ saved: boolean }]>(
+    sql`
+      WITH updated AS (${updated.length > 0 ? updateSql(updated) : nothing}),
+        inserted AS (${created.length > 0 ? insertSql : nothing})
+      SELECT ${isWhole} AS saved`,
+    { prepared: false },
+  );
+  return saved;
 }
 
 /** A user may have any number of devices, so they are edited a page at a time. */
@@ -98,8 +118,8 @@ export async function editOtherDevices(
     const edited = devices.flatMap((device) => {
       // One that has left its user just before the lock was taken has no edits, or those of its new user.
       const draft = applyEdits(device, editsByUser.get(device.userId ?? '') ?? []);
-      return draft ? { ...draft, seq: device.seq } : [];
+      return draft ? { stored: device, draft } : [];
     });
-    await updateDevices(run, edited);
+    await saveDevices(run, edited);
   }
 }
