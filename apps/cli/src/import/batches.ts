@@ -7,7 +7,7 @@ export interface Batch {
   sent: (Row & { json: string })[];
   /** Those that could not even be sent. */
   unreadable: (Row & { problem: string })[];
-  /** The ids and tokens that it names. */
+  /** The ids, tokens and users that it names. */
   keys: Set<string>;
 }
 
@@ -21,7 +21,9 @@ export async function* inBatches(
   chunks: AsyncIterable<Row[]>,
   columns: ImportColumn[],
 ): AsyncGenerator<Batch> {
-  const keyPositions = [columns.indexOf('id'), columns.indexOf('identifier')];
+  const keyPositions = (['id', 'identifier', 'external_user_id'] as const).map((name) =>
+    columns.indexOf(name),
+  );
   let batch = newBatch();
   let bytes = 0;
   for await (const rows of chunks) {

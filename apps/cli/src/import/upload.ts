@@ -9,7 +9,7 @@ const RETRIES = 8;
 
 /**
  * Sends the batches and gives their answers in order. A batch waits for the earlier ones that name the same
- * token or id, so the result is that of importing row by row.
+ * token, id or user. So the result is that of importing row by row, and no batch loses a race and runs twice.
  */
 export async function* upload(
   api: Got,
