@@ -88,7 +88,7 @@ export async function openBench() {
     const app = await createTenant(stack.apiUrl, env.PUSHMESH_PLATFORM_KEY);
     await addDevices(new HttpClient(stack.apiUrl, app.key), platform, size, sink.url);
     // Or autovacuum would do it during the first run.
-    await stack.sql('VACUUM ANALYZE devices');
+    await stack.sql('VACUUM ANALYZE users, devices');
     await stack.stop();
     return { database, app };
   }

@@ -2,6 +2,9 @@ import { serve } from './peer.ts';
 import { push, PUSHES_IN_FLIGHT, RECORD_DELIVERY, type Device } from './textbook-push.ts';
 import { sql, transaction, work } from './textbook.ts';
 
+// It finds a user's devices by this column, where pushmesh goes through `users`.
+await sql('CREATE INDEX IF NOT EXISTS textbook_by_user ON devices (external_user_id, app_id)');
+
 work<string>('send', PUSHES_IN_FLIGHT, async (id) => {
   const devices = await sql<Device & { alert: object }>(
     `SELECT d.id, d.token, n.alert FROM textbook.notifications n
