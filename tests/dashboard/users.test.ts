@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { addMember } from '../operators/support.ts';
 import { tagUser, userPath } from '../people/support.ts';
-import { addDevice, addDevices, createApp, sendAndSettle, toEveryone } from '../support/index.ts';
+import { addDevice, addDevices, createApp, eventually, sendAndSettle, toEveryone } from '../support/index.ts';
 import { button, card, dialog, fill, link, openApp, see, seriousViolations, visit } from './browser.ts';
 
 const addUser = async (app, user) =>
@@ -57,7 +57,7 @@ test('a user is found by an odd alias, and an edit changes only what was touched
   await answer(page, 'Remove crm/id', {}, 'Remove');
   await answer(page, 'Add alias', { Label: 'external_id', Value: 'u0' }, 'Add');
   await see(dialog(page), 'Another user has this external_id');
-  await fill(page, { Value: 'ana' });
+  await fill(page, { Value: 'ana ' });
   await page.keyboard.press('Enter');
   await page.getByRole('heading', { name: 'ana', exact: true }).waitFor();
 
@@ -147,4 +147,26 @@ test('nothing of an erased user stays on screen, after Back or when somebody els
   await answer(page, 'Add tag', { Name: 'plan', Value: 'pro' }, 'Add');
   await see(page.getByRole('main'), 'No such user');
   expect(await page.getByRole('main').textContent()).not.toContain('bia');
+});
+
+test('the search box follows Back, and an open page follows a logout and an erasure', async () => {
+  const app = await createApp();
+  const phone = await addDevice(app, {}, { external_user_id: 'ana' });
+  const page = await openApp(app, await addMember(app, 'viewer'), '/audience/users?q=ana');
+  await page.clock.install();
+  await search(page, 'nobody');
+  await see(page, 'No user matches');
+  await page.goBack();
+  await page.waitForFunction(() => document.querySelector('[type=search]').value === 'ana');
+
+  await link(page, 'ana').click();
+  await see(card(page, 'Devices'), 'Subscribed');
+  await app.put(`/players/${phone.id}`, { external_user_id: null });
+  await page.clock.fastForward(15_000);
+  await see(page, 'No devices');
+  await app.delete(userPath(app, 'ana'));
+  await eventually(async () => {
+    await page.clock.fastForward(15_000);
+    expect(await page.getByRole('heading', { name: 'ana' }).count()).toBe(0);
+  });
 });

@@ -1,7 +1,7 @@
 import { getPlayer, listPlayers, listUsers, uuid } from '@pushmesh/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { Search } from 'lucide-react';
-import type { SubmitEvent } from 'react';
+import { useEffect, useRef, type SubmitEvent } from 'react';
 import { useSearchParams } from 'wouter';
 import { hasStatus } from '../api/call.ts';
 import { useApp, useCall } from '../api/hooks.ts';
@@ -41,22 +41,19 @@ export function useDeviceSearch() {
 }
 
 export function SearchForm({ label = 'User id, device id or token' }) {
-  const [search, setSearch] = useSearchParams();
+  const [, setSearch] = useSearchParams();
+  const text = useSearchText();
+  const form = useRef<HTMLFormElement>(null);
+  // Back and Forward change the search, and the box must follow.
+  useEffect(() => form.current?.reset(), [text]);
   function submit(event: SubmitEvent<HTMLFormElement>) {
     event.preventDefault();
     const q = (new FormData(event.currentTarget).get('q') as string).trim();
     setSearch(q ? { q } : {});
   }
   return (
-    <form className="inline" role="search" onSubmit={submit}>
-      <Input
-        label={label}
-        hideLabel
-        placeholder={label}
-        type="search"
-        name="q"
-        defaultValue={search.get('q') ?? ''}
-      />
+    <form ref={form} className="inline" role="search" onSubmit={submit}>
+      <Input label={label} hideLabel placeholder={label} type="search" name="q" defaultValue={text} />
       <button className="button">
         <Search /> Find
       </button>

@@ -64,7 +64,13 @@ interface LoadedProps<Data> {
  * unless the error is that it no longer exists.
  */
 export function Loaded<Data>({ read, children }: LoadedProps<Data>) {
-  if (hasStatus(read.error, 404)) return <Failure error={read.error} />;
+  if (read.error && hasStatus(read.error, 404)) {
+    return (
+      <Notice tone="bad" title={read.error.message}>
+        It has been deleted, or the address is wrong.
+      </Notice>
+    );
+  }
   const retry = (
     <button type="button" className="button" onClick={() => read.refetch()}>
       Try again

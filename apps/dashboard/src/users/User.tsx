@@ -23,11 +23,14 @@ import { Badge, Facts, Id, Time } from '../ui/Values.tsx';
 import { byUserId, idOf, userName } from './identity.tsx';
 import { Aliases, Tags } from './UserFields.tsx';
 
+/** Every part is read again, so that the page does not disagree with itself after a logout or an erasure. */
+const everyMs = 15_000;
+
 function Devices({ id }: { id: string }) {
   const query = { ...usePageQuery(), onesignal_id: id };
   return (
     <Card title="Devices">
-      <Loaded read={useRead(listPlayers, { query }, { keepLast: true })}>
+      <Loaded read={useRead(listPlayers, { query }, { keepLast: true, everyMs })}>
         {({ players, total_count }) => (
           <>
             <Table
@@ -78,7 +81,7 @@ function Pushes({ id }: { id: string }) {
       title="Recent pushes"
       lead={`Up to ${RECENT_PUSHES}, on their ${SEARCHED_USER_DEVICES} most recently active devices, since each became theirs.`}
     >
-      <Loaded read={useRead(listUserDeliveries, { params: byUserId(id) }, { everyMs: 15_000 })}>
+      <Loaded read={useRead(listUserDeliveries, { params: byUserId(id) }, { everyMs })}>
         {({ notifications }) =>
           notifications.length === 0 ? (
             <Empty title="No recent pushes" />
@@ -173,7 +176,7 @@ function Actions(user: UserView) {
 
 export function User({ id }: { id: string }) {
   return (
-    <Loaded read={useRead(getUserByAlias, { params: byUserId(id) })}>
+    <Loaded read={useRead(getUserByAlias, { params: byUserId(id) }, { everyMs })}>
       {(user) => (
         <Page title={userName(user)} back={['Users', '/audience/users']} actions={<Actions {...user} />}>
           <div className="columns side-first">

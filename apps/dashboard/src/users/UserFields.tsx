@@ -41,7 +41,9 @@ const aliasEffect = (label: string) =>
 export function Aliases(user: UserView) {
   const call = useCall();
   const params = byUserId(idOf(user));
-  async function set(label: string, value: string) {
+  async function set(label: string, typed: string) {
+    // A pasted space cannot be seen, and would make every send and search miss them.
+    const value = typed.trim();
     if (label === ONESIGNAL_ID) throw new Error('onesignal_id is the user’s own id, and cannot be changed');
     // Removing an alias puts its label in a path.
     pathSegment(label);
