@@ -101,3 +101,57 @@ test('a list of users is narrowed by a segment and by filters, which the push th
   await see(card(page, 'Details'), 'ExceptClimbers');
   await see(card(page, 'Details'), 'Only iflevel is 1');
 });
+
+test('filters that somebody else has changed are replaced only after a warning', async () => {
+  const { app, id, read, path } = await appWithClimbers([levelAbove('0')]);
+  const page = await openApp(app, await addMember(app, 'editor'), `${path}/edit`);
+  await fill(page, { Value: '1' });
+  await link(page, 'Segment').click();
+  await app.patch(`/apps/${app.id}/segments/${id}`, { filters: [levelAbove('2')] });
+  await link(page, 'Edit').click();
+  await see(page, 'your unsaved changes from earlier');
+  await button(page, 'Save segment').click();
+  await see(page, 'Its filters are now: level is above 2.');
+  expect(await read()).toMatchObject([{ filters: [levelAbove('2')] }]);
+  await button(page, 'Save segment').click();
+  await see(page, 'Segment saved');
+  expect(await read()).toMatchObject([{ filters: [levelAbove('1')] }]);
+});
+
+test('a bad value and a taken name are each named', async () => {
+  const { app } = await appWithClimbers([levelAbove('0')]);
+  const page = await openApp(app, await addMember(app, 'editor'), '/audience/segments/new');
+  await field(page, 'Field').selectOption('app_version');
+  await field(page, 'Relation').selectOption('>');
+  await fill(page, { Name: 'Climbers', Value: 'v2' });
+  expect(await field(page, 'Value').evaluate((input) => input.validationMessage)).toBe(
+    'The value must be a version such as 2.10.1',
+  );
+  await fill(page, { Value: '2' });
+  await button(page, 'Save segment').click();
+  await see(page, 'A segment is already named “Climbers”');
+});
+
+test('the composer marks a deleted segment, and counts again if one changes before the confirmation', async () => {
+  const { app, id } = await appWithClimbers([levelAbove('2')]);
+  const segments = `/apps/${app.id}/segments`;
+  const staff = (await app.post(segments, { name: 'Staff', filters: [levelAbove('0')] })).body;
+  const page = await openApp(app, await addMember(app, 'editor'), '/notifications/new?segment=Staff');
+  await fill(page, { Message: 'Hello' });
+  await see(card(page, 'Audience'), '3 devices');
+  const included = page.getByRole('group', { name: 'Include' });
+  await included.getByLabel('Climbers').check();
+  await app.delete(`${segments}/${staff.id}`);
+  await button(page, 'Review and send').click();
+  await included.getByLabel('Deleted or renamed').click();
+
+  await button(page, 'Review and send').click();
+  await button(page, 'Send to 1 device').waitFor();
+  await app.patch(`${segments}/${id}`, { filters: [levelAbove('0')] });
+  await button(page, 'Send to 1 device').click();
+  await see(dialog(page), 'A segment was changed meanwhile');
+  await see(card(page, 'Audience'), '3 devices');
+  expect((await app.get('/notifications')).body.notifications).toEqual([]);
+  await button(page, 'Send to 3 devices').click();
+  await see(page, 'Completed');
+});

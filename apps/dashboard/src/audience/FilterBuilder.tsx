@@ -1,7 +1,7 @@
 import { Plus, X } from 'lucide-react';
 import { Fragment, type ChangeEvent } from 'react';
 import { Input, Select } from '../ui/Fields.tsx';
-import { blankRow, fields, takesValue, unitOf, type Groups, type Row } from './conditions.ts';
+import { blankRow, fields, takesValue, unitOf, valueProblem, type Groups, type Row } from './conditions.ts';
 
 const fieldOptions = Object.fromEntries(Object.entries(fields).map(([field, { label }]) => [field, label]));
 
@@ -37,6 +37,7 @@ function RowFields({ row, onChange, onRemove }: RowProps) {
           label={unit ? `Value in ${unit}` : 'Value'}
           placeholder={row.relation.endsWith('in_array') ? 'a, b, c' : example}
           required={!row.exact}
+          ref={(input) => input?.setCustomValidity(valueProblem(row))}
           {...(numeric && { type: 'number', step: 'any' })}
           {...bound('value')}
         />

@@ -82,6 +82,12 @@ export function toFilters(groups: Groups): FilterEntry[] | undefined {
   return filters.safeParse(entries).success ? entries : undefined;
 }
 
+/** Why the API would refuse the row's value, or '' if it would not. */
+export function valueProblem(row: Row): string {
+  const issue = filters.safeParse([toEntry(row)]).error?.issues.find(({ path }) => !path.includes('key'));
+  return issue ? `The value ${issue.message}` : '';
+}
+
 function toRow(condition: Condition): Row {
   const value = 'hours_ago' in condition ? condition.hours_ago : 'value' in condition ? condition.value : '';
   const row = {
@@ -106,7 +112,7 @@ export function describeRow(row: Row): string {
     .join(' ');
 }
 
-export const describeFilters = (entries: FilterEntry[]) =>
-  toGroups(entries)
-    .map((rows) => rows.map(describeRow).join(' and '))
-    .join(', or ');
+export const describeGroups = (groups: Groups) =>
+  groups.map((rows) => rows.map(describeRow).join(' and ')).join(', or ');
+
+export const describeFilters = (entries: FilterEntry[]) => describeGroups(toGroups(entries));

@@ -1,4 +1,4 @@
-import { getUserByAlias, listSegments, ONESIGNAL_ID, uuid } from '@pushmesh/contracts';
+import { builtInSegments, getUserByAlias, listSegments, ONESIGNAL_ID, uuid } from '@pushmesh/contracts';
 import { useRead } from '../api/hooks.ts';
 import { blankGroups } from '../audience/conditions.ts';
 import { FilterBuilder } from '../audience/FilterBuilder.tsx';
@@ -19,32 +19,36 @@ interface Props {
 }
 
 function SegmentFields({ inApp, audience, change }: Props) {
-  const boxes = (names: string[], list: 'included' | 'excluded') =>
-    names.map((name) => (
+  const read = useRead(listSegments);
+  const { segments = [], total_count: total = 0 } = read.data ?? {};
+  const saved = segments.map(({ name }) => name);
+  const known = [...(inApp ? ['All'] : []), ...offeredSegments, ...saved];
+  const names = [...new Set([...known, ...audience.included, ...audience.excluded])];
+  const isGone = (name: string) =>
+    saved.length === total && !saved.includes(name) && !builtInSegments.has(name);
+  const boxes = (offered: string[], list: 'included' | 'excluded') =>
+    offered.map((name) => (
       <Checkbox
         key={name}
         label={name}
+        hint={isGone(name) && 'Deleted or renamed'}
         checked={audience[list].includes(name)}
         onChange={() => change({ [list]: toggled(audience[list], name) })}
       />
     ));
   return (
-    <Loaded read={useRead(listSegments)}>
-      {({ segments }) => {
-        const known = [...(inApp ? ['All'] : []), ...offeredSegments, ...segments.map(({ name }) => name)];
-        const names = [...new Set([...known, ...audience.included, ...audience.excluded])];
-        return (
-          <>
-            {audience.kind === 'segments' && <Group label="Include">{boxes(names, 'included')}</Group>}
-            <details>
-              <summary>
-                Leave some out{audience.excluded.length > 0 && ` (${audience.excluded.length})`}
-              </summary>
-              <Group label="Except">{boxes(names.slice(1), 'excluded')}</Group>
-            </details>
-          </>
-        );
-      }}
+    <Loaded read={read}>
+      {() => (
+        <>
+          {audience.kind === 'segments' && <Group label="Include">{boxes(names, 'included')}</Group>}
+          <details>
+            <summary>
+              Leave some out{audience.excluded.length > 0 && ` (${audience.excluded.length})`}
+            </summary>
+            <Group label="Except">{boxes(names.slice(1), 'excluded')}</Group>
+          </details>
+        </>
+      )}
     </Loaded>
   );
 }

@@ -18,13 +18,14 @@ import { Empty, Loaded } from '../ui/States.tsx';
 import { toast } from '../ui/Toasts.tsx';
 import { Code } from '../ui/Values.tsx';
 import { AudienceFields } from './AudienceFields.tsx';
-import { Confirm, requireSent, type Review } from './Confirm.tsx';
+import { Confirm, requireSent } from './Confirm.tsx';
 import { ContentFields, useContent } from './ContentFields.tsx';
 import { curl } from './curl.ts';
 import { DeliveryFields } from './DeliveryFields.tsx';
 import { blankAudience, blankDelivery, bodyOf, targetOf, timingOf, type AudienceDraft } from './draft.ts';
 import { Preview } from './Preview.tsx';
 import { Reach } from './Reach.tsx';
+import { reviewOf, type Review } from './review.ts';
 
 const NO_AUDIENCE = 'Choose an audience, and finish its filters';
 
@@ -82,12 +83,7 @@ function Composer({ initial }: { initial?: Content }) {
 
   async function openReview() {
     if (!target) throw new Error(NO_AUDIENCE);
-    const body = bodyOf(message.content, target, timingOf(delivery));
-    setReview({
-      body,
-      idempotencyKey,
-      counted: await call(sendNotification, { body: { ...body, dry_run: true } }),
-    });
+    setReview(await reviewOf(call, bodyOf(message.content, target, timingOf(delivery))));
   }
   function showCommand({ currentTarget }: MouseEvent<HTMLButtonElement>) {
     if (!currentTarget.form?.reportValidity()) return;
@@ -119,7 +115,7 @@ function Composer({ initial }: { initial?: Content }) {
       <div className="sticky">
         <Preview content={message.content} language={message.language} />
       </div>
-      {review && <Confirm {...review} onClose={() => setReview(undefined)} />}
+      {review && <Confirm {...{ review, idempotencyKey }} onClose={() => setReview(undefined)} />}
       {command && (
         <Dialog title="Send this from your backend" wide onClose={() => setCommand(undefined)}>
           <div className="stack">

@@ -1,5 +1,7 @@
 import { sendNotification, type SendAnswer } from '@pushmesh/contracts';
+import { useState } from 'react';
 import { useLocation } from 'wouter';
+import { queryClient } from '../api/cache.ts';
 import { CallError } from '../api/call.ts';
 import { useApp, useCall } from '../api/hooks.ts';
 import { describeFilters } from '../audience/conditions.ts';
@@ -10,13 +12,7 @@ import { Notice } from '../ui/States.tsx';
 import { Facts } from '../ui/Values.tsx';
 import type { SendBody } from './draft.ts';
 import { languageOptions } from './Languages.tsx';
-
-export interface Review {
-  body: SendBody;
-  /** The dry run of `body`. */
-  counted: SendAnswer;
-  idempotencyKey: string;
-}
+import { readSegmentFilters, reviewOf, type Review } from './review.ts';
 
 /** A send that reaches nobody is a 200 for the API, and a failure for a person. */
 export function requireSent({ id, explain }: SendAnswer): string {
@@ -44,7 +40,14 @@ function describeTime({ send_after, delivery_time_of_day }: SendBody) {
   return send_after ? dateAndTime(send_after) : 'Now';
 }
 
-export function Confirm({ body, counted, idempotencyKey, onClose }: Review & { onClose: () => void }) {
+interface ConfirmProps {
+  review: Review;
+  idempotencyKey: string;
+  onClose: () => void;
+}
+
+export function Confirm({ review, idempotencyKey, onClose }: ConfirmProps) {
+  const [{ body, counted, segmentFilters }, setReview] = useState(review);
   const app = useApp();
   const call = useCall();
   const [, navigate] = useLocation();
@@ -54,6 +57,12 @@ export function Confirm({ body, counted, idempotencyKey, onClose }: Review & { o
   const written = Object.entries(body.contents ?? {}).flatMap(([tag, text]) => (text ? tag : []));
 
   async function send() {
+    if ((await readSegmentFilters(call, body)) !== segmentFilters) {
+      setReview(await reviewOf(call, body));
+      // The count behind this dialog is out of date too.
+      void queryClient.invalidateQueries();
+      throw new Error('A segment was changed meanwhile. Check the new count, and confirm again.');
+    }
     const answer = await call(sendNotification, { body, headers: { 'Idempotency-Key': idempotencyKey } });
     navigate(`/notifications/${requireSent(answer)}`);
   }

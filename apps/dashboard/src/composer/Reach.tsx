@@ -20,7 +20,7 @@ export function Reach({ target }: { target: SendBody | undefined }) {
   const { data, error } = useRead(sendNotification, { body }, { enabled: settled !== 'null' });
 
   function state() {
-    if (!target) return <span className="muted">Nobody chosen yet</span>;
+    if (!target) return <span className="muted">Nothing to count yet</span>;
     if (typed === settled && error) return <span className="muted">{error.message}</span>;
     if (typed !== settled || !data) return <span className="muted">Counting…</span>;
     return <Badge tone={data.recipients > 0 ? 'info' : 'warn'}>{plural(data.recipients, 'device')}</Badge>;

@@ -10,8 +10,9 @@ type Props = { notification: NotificationView };
 export function Funnel({
   notification: { recipients, successful, received, converted, remaining, status },
 }: Props) {
+  const audience = status === 'scheduled' ? 'counted when it was scheduled' : 'devices in the audience';
   const stages: [Series, label: string, meaning: string, value: number][] = [
-    ['attempted', 'Recipients', 'devices in the audience', recipients],
+    ['attempted', 'Recipients', audience, recipients],
     ['accepted', 'Accepted', 'the provider took it', successful],
     ['received', 'Received', 'the device proved it', received],
     ['clicked', 'Clicked', 'somebody opened it', converted],

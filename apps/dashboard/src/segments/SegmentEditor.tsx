@@ -1,13 +1,16 @@
-import { createSegment, updateSegment } from '@pushmesh/contracts';
+import { createSegment, getSegment, updateSegment } from '@pushmesh/contracts';
+import { useState } from 'react';
 import { useLocation, useSearchParams } from 'wouter';
+import { queryClient } from '../api/cache.ts';
+import { CallError, hasStatus } from '../api/call.ts';
 import { useApp, useCall, useCan, useMe } from '../api/hooks.ts';
-import { blankGroups, toFilters, toGroups, type Groups } from '../audience/conditions.ts';
+import { blankGroups, describeGroups, toFilters, toGroups, type Groups } from '../audience/conditions.ts';
 import { FilterBuilder } from '../audience/FilterBuilder.tsx';
 import { Reach } from '../composer/Reach.tsx';
 import { Input, useKeptChanges } from '../ui/Fields.tsx';
 import { Form } from '../ui/Form.tsx';
 import { Card, Page } from '../ui/Page.tsx';
-import { Empty } from '../ui/States.tsx';
+import { Empty, Notice } from '../ui/States.tsx';
 import { Uses, WithSegment, type SavedSegment } from './Segment.tsx';
 
 interface Draft {
@@ -18,11 +21,20 @@ interface Draft {
 
 const blank: Draft = { name: '', description: '', groups: blankGroups };
 
-const draftOf = ({ name, description, filters }: SavedSegment): Draft => ({
+const draftOf = ({
+  name,
+  description,
+  filters,
+}: Pick<SavedSegment, 'name' | 'description' | 'filters'>): Draft => ({
   name,
   description: description ?? '',
   groups: toGroups(filters),
 });
+
+const describeField = (draft: Draft, field: keyof Draft) =>
+  field === 'groups'
+    ? `Its filters are now: ${describeGroups(draft.groups)}.`
+    : `Its ${field} is now “${draft[field]}”.`;
 
 interface EditorProps {
   start: Draft;
@@ -34,32 +46,57 @@ function SegmentForm({ start, segment }: EditorProps) {
   const call = useCall();
   const [location, navigate] = useLocation();
   const [search] = useSearchParams();
-  const { changes, change, discard } = useKeptChanges<Draft>(
+  const { changes, change, discard, takeConflicts } = useKeptChanges(
     [useMe().id, useApp().id, location, search].join(),
+    start,
   );
+  const hasChanges = Object.keys(changes).length > 0;
+  const [isRestored, setRestored] = useState(hasChanges);
   const { name, description, groups } = { ...start, ...changes };
   const filters = toFilters(groups);
 
+  async function update(id: string) {
+    const { payload } = await call(getSegment, { params: { id }, query: { 'include-segment-detail': true } });
+    const present = payload ? draftOf(payload) : start;
+    const conflicts = takeConflicts(present).map((field) => describeField(present, field));
+    if (conflicts.length > 0) {
+      // Discarding must then lead to their version.
+      await queryClient.invalidateQueries();
+      const hint = `${conflicts.join(' ')} Save again to replace that, or discard your changes.`;
+      throw new CallError(409, 'Somebody else has changed this segment', hint);
+    }
+    // An edit sends only what was touched, so that it does not undo somebody else's.
+    const body = { name: changes.name, description: changes.description, filters: changes.groups && filters };
+    return call(updateSegment, { params: { id }, body });
+  }
+
+  function explainTakenName(error: unknown): never {
+    throw hasStatus(error, 409)
+      ? new Error(`A segment is already named “${name}”. Choose another name.`)
+      : error;
+  }
+
   async function save() {
     if (!filters) throw new Error('Finish or remove every condition first');
-    // An edit sends only what was touched, so that it does not undo somebody else's.
     const { id } = await (segment
-      ? call(updateSegment, {
-          params: { id: segment.id },
-          body: { name: changes.name, description: changes.description, filters: changes.groups && filters },
-        })
-      : call(createSegment, { body: { name, description, filters } }));
+      ? update(segment.id)
+      : call(createSegment, { body: { name, description, filters } }).catch(explainTakenName));
     discard();
     navigate(`/audience/segments/${id}`);
   }
 
-  const discardButton = Object.keys(changes).length > 0 && (
-    <button type="button" className="button quiet" onClick={discard}>
+  function startOver() {
+    discard();
+    setRestored(false);
+  }
+  const discardButton = hasChanges && (
+    <button type="button" className="button quiet" onClick={startOver}>
       Discard changes
     </button>
   );
   return (
     <Form action={save} submit="Save segment" done="Segment saved" otherButtons={discardButton}>
+      {isRestored && <Notice tone="info" title="This form shows your unsaved changes from earlier" />}
       <Card>
         <Input
           label="Name"

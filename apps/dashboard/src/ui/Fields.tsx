@@ -91,20 +91,44 @@ export const toggled = <Item,>(items: Item[], item: Item) =>
 export const useDraft = <Draft,>(initial: Draft) =>
   useReducer((draft: Draft, fields: Partial<Draft>) => ({ ...draft, ...fields }), initial);
 
-/** The changed fields of a form. They outlast a reload of this tab, until `discard` is called. */
-export function useKeptChanges<Draft>(name: string) {
+interface Kept<Draft> {
+  changes: Partial<Draft>;
+  /** What each changed field held when it was first changed. */
+  before: Partial<Draft>;
+}
+
+const nothingKept = { changes: {}, before: {} };
+
+const fieldsOf = <Draft,>(draft: Partial<Draft>) => Object.keys(draft) as (keyof Draft)[];
+
+const pick = <Draft,>(draft: Draft, fields: (keyof Draft)[]) =>
+  Object.fromEntries(fields.map((field) => [field, draft[field]])) as Partial<Draft>;
+
+const differ = (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b);
+
+/** A form's changes to `saved`. They outlast a reload of this tab, until `discard` is called. */
+export function useKeptChanges<Draft>(name: string, saved: Draft) {
   const key = `pushmesh.changes.${name}`;
-  const [changes, setChanges] = useState(
-    () => JSON.parse(sessionStorage.getItem(key) ?? '{}') as Partial<Draft>,
+  const [{ changes, before }, setKept] = useState<Kept<Draft>>(
+    () => JSON.parse(sessionStorage.getItem(key) ?? 'null') ?? nothingKept,
   );
-  function change(fields: Partial<Draft>) {
-    const changed = { ...changes, ...fields };
-    setChanges(changed);
-    sessionStorage.setItem(key, JSON.stringify(changed));
+  function keep(kept: Kept<Draft>) {
+    setKept(kept);
+    sessionStorage.setItem(key, JSON.stringify(kept));
   }
+  const change = (fields: Partial<Draft>) =>
+    keep({ changes: { ...changes, ...fields }, before: { ...pick(saved, fieldsOf(fields)), ...before } });
   function discard() {
-    setChanges({});
+    setKept(nothingKept);
     sessionStorage.removeItem(key);
   }
-  return { changes, change, discard };
+  /** The changed fields that somebody else has since saved with another value. Each is reported once. */
+  function takeConflicts(present: Draft) {
+    const fields = fieldsOf(changes);
+    keep({ changes, before: pick(present, fields) });
+    return fields.filter(
+      (field) => differ(present[field], before[field]) && differ(present[field], changes[field]),
+    );
+  }
+  return { changes, change, discard, takeConflicts };
 }
