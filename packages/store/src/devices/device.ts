@@ -83,6 +83,7 @@ export type DeviceDraft = Pick<Device, Exclude<Written, Nullable>> & Partial<Pic
 
 /** A new device is laid over this. Then all have one shape, and V8 copies and reads them several times as fast. */
 export const blankDevice = {
+  // oxlint-disable-next-line unicorn/no-useless-spread
   ...Object.fromEntries(Object.keys(deviceColumns).map((field) => [field, null])),
 };
 
