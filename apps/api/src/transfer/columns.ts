@@ -1,14 +1,14 @@
 import type { ImportColumn } from '@pushmesh/contracts';
-import type { Device, DeviceDraft } from '@pushmesh/store/devices';
+import type { DeviceDraft, ExportedDevice } from '@pushmesh/store/devices';
 import { withoutKept } from '@pushmesh/store/people';
 
-type Cell = string | number | Date | null | undefined;
+type Cell = string | number | null | undefined;
 
 interface Column {
   /** Where it is stored. */
-  field?: keyof DeviceDraft;
+  field?: keyof DeviceDraft & keyof ExportedDevice;
   /** Its cell in an export, unless that is the field as it is. */
-  write?: (device: Device) => Cell;
+  write?: (device: ExportedDevice) => Cell;
 }
 
 const empty = { write: () => null };
@@ -69,7 +69,7 @@ export const columns = {
 
 const all: Column[] = Object.values(columns);
 
-export const cellsOf = (device: Device) =>
+export const cellsOf = (device: ExportedDevice) =>
   all.map(({ field, write }) => (write ? write(device) : field && device[field]));
 
 export const fieldsOf = (names: ImportColumn[]) =>

@@ -4,7 +4,7 @@ import { csvLines } from '@pushmesh/importer';
 import { checkEarlierPushes, findUnusablePush, joinRules, referToSegments } from '@pushmesh/sending';
 import type { App } from '@pushmesh/store/apps';
 import type { Database } from '@pushmesh/store/db';
-import { walkDevices, type Device } from '@pushmesh/store/devices';
+import { walkDevices, type ExportedDevice } from '@pushmesh/store/devices';
 import { readSegments, type PresentSegment } from '@pushmesh/store/segments';
 import type { Context } from '../context.ts';
 import type { Router } from '../http/router.ts';
@@ -24,11 +24,14 @@ async function readSegment(db: Database, app: App, segment: SegmentRef): Promise
   return (await readSegments(db, { appId: app.id, target })).included_segments ?? [];
 }
 
-async function* csvOf(batches: AsyncIterable<Device[]>, { activeSince = -Infinity, subscribedOnly }: Export) {
+async function* csvOf(
+  batches: AsyncIterable<ExportedDevice[]>,
+  { activeSince = -Infinity, subscribedOnly }: Export,
+) {
   yield csvLines([Object.keys(columns)]);
   for await (const devices of batches) {
     const wanted = devices.filter(
-      (device) => device.lastActiveAt.getTime() > activeSince && (device.subscribed || !subscribedOnly),
+      (device) => Date.parse(device.lastActiveAt) > activeSince && (device.subscribed || !subscribedOnly),
     );
     // Yield even an empty batch, since only a write detects that the reader has gone.
     yield csvLines(wanted.map(cellsOf));

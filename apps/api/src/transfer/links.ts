@@ -86,6 +86,9 @@ export const signedLinks = <Wanted extends object>({ db, apps }: Context, kind: 
   },
 });
 
+/** Room for a whole batch of rows, so that zlib's thread packs one while the next is written. */
+const GZIP_BUFFERS = { chunkSize: 256 * 1024, writableHighWaterMark: 1024 * 1024 };
+
 async function sendCsv(response: Response, fileName: string, csv: AsyncIterable<string>): Promise<void> {
   response.attachment(fileName).setHeader('Cache-Control', 'no-store');
   if (response.req.method === 'HEAD') return void response.end();
@@ -95,7 +98,9 @@ async function sendCsv(response: Response, fileName: string, csv: AsyncIterable<
     STALLED_DOWNLOAD_SECONDS * 1000,
     () => response.writableNeedDrain && response.destroy(),
   );
-  const sent = fileName.endsWith('.gz') ? pipeline(csv, createGzip(), response) : pipeline(csv, response);
+  const sent = fileName.endsWith('.gz')
+    ? pipeline(csv, createGzip(GZIP_BUFFERS), response)
+    : pipeline(csv, response);
   await sent.catch((error: NodeJS.ErrnoException) => {
     // If a read fails after the caller has hung up, the pipeline reports both.
     const causes = (error instanceof AggregateError ? error.errors : [error]) as NodeJS.ErrnoException[];
