@@ -1,4 +1,4 @@
-import { createHmac, createSecretKey, randomBytes, type KeyObject } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { unixSeconds, type WebhookFormat } from '@pushmesh/contracts';
 import type { Channel } from './bodies.ts';
 
@@ -23,8 +23,8 @@ export const newSecret = (format: WebhookFormat) =>
     ? STANDARD_PREFIX + randomBytes(32).toString('base64')
     : `pm_whsec_${randomBytes(32).toString('hex')}`;
 
-const hmac = (key: string | KeyObject, prefix: string, { body }: Message) =>
-  createHmac('sha256', key).update(prefix).update(body);
+const hmac = (key: string, prefix: string, { body }: Message, encoding: BufferEncoding = 'utf8') =>
+  createHmac('sha256', key, { encoding }).update(prefix).update(body);
 
 const bodySignature = (secret: string, message: Message) => hmac(secret, '', message).digest('hex');
 
@@ -61,8 +61,8 @@ export function signedHeaders(signer: Signer, message: Message, now: Date): Reco
         'webhook-id': message.id,
         'webhook-timestamp': String(time),
         'webhook-signature': signer.secrets
-          .map((each) => createSecretKey(each.slice(STANDARD_PREFIX.length), 'base64'))
-          .map((key) => `v1,${hmac(key, `${message.id}.${time}.`, message).digest('base64')}`)
+          .map((each) => each.slice(STANDARD_PREFIX.length))
+          .map((key) => `v1,${hmac(key, `${message.id}.${time}.`, message, 'base64').digest('base64')}`)
           .join(' '),
       };
   }

@@ -1,15 +1,21 @@
 import { createCipheriv, createECDH, createHmac, createSecretKey, randomBytes } from 'node:crypto';
 
-const KEY_INFO = Buffer.from('WebPush: info\0');
-const CONTENT_KEY_INFO = Buffer.from('Content-Encoding: aes128gcm\0\x01');
-const NONCE_INFO = Buffer.from('Content-Encoding: nonce\0\x01');
-const FIRST_BLOCK = Buffer.of(1);
+// Bytes are held in latin1 strings here. Node takes six times as long over a key that is a Buffer, and each
+// Buffer that it returns is an allocation outside the heap.
+const BYTES = 'latin1';
+
+const KEY_INFO = 'WebPush: info\0';
+const CONTENT_KEY_INFO = 'Content-Encoding: aes128gcm\0';
+const NONCE_INFO = 'Content-Encoding: nonce\0';
 /** A record size of 4,096, then the length of the public key. */
 const RECORD_HEADER = Buffer.of(0, 0, 0x10, 0, 65);
 const LAST_RECORD = '\x02';
 
-// Node takes six times as long over a key that is a Buffer as over one that is a KeyObject.
-const hmac = (key: Buffer, data: Buffer) => createHmac('sha256', createSecretKey(key)).update(data).digest();
+// The two steps of HKDF. `hkdfSync` would repeat the extraction that the key and the nonce share.
+const extract = (salt: string, secret: string) =>
+  createHmac('sha256', salt, { encoding: BYTES }).update(secret, BYTES).digest('binary');
+/** Every output here fits the first block. */
+const expand = (key: string, info: string) => extract(key, `${info}\x01`);
 
 // `generateKeys` replaces the pair each time.
 const ecdh = createECDH('prime256v1');
@@ -18,13 +24,13 @@ const ecdh = createECDH('prime256v1');
 export function encrypt(plaintext: string, browserKey: Buffer, authSecret: Buffer): Buffer {
   const serverKey = ecdh.generateKeys();
   const salt = randomBytes(16);
-  // HKDF by its HMACs: every output fits one block, and the key and nonce share their extraction.
-  const keyInfo = Buffer.concat([KEY_INFO, browserKey, serverKey, FIRST_BLOCK]);
-  const secret = hmac(salt, hmac(hmac(authSecret, ecdh.computeSecret(browserKey)), keyInfo));
+  const shared = extract(authSecret.toString(BYTES), ecdh.computeSecret(browserKey).toString(BYTES));
+  const keyInfo = KEY_INFO + browserKey.toString(BYTES) + serverKey.toString(BYTES);
+  const secret = extract(salt.toString(BYTES), expand(shared, keyInfo));
   const cipher = createCipheriv(
     'aes-128-gcm',
-    createSecretKey(hmac(secret, CONTENT_KEY_INFO).subarray(0, 16)),
-    hmac(secret, NONCE_INFO).subarray(0, 12),
+    createSecretKey(expand(secret, CONTENT_KEY_INFO).slice(0, 16), BYTES),
+    Buffer.from(expand(secret, NONCE_INFO).slice(0, 12), BYTES),
   );
   const content = [cipher.update(plaintext + LAST_RECORD), cipher.final(), cipher.getAuthTag()];
   return Buffer.concat([salt, RECORD_HEADER, serverKey, ...content]);
