@@ -11,6 +11,7 @@ import { storeFaults } from './faults/stores.ts';
 import type { Verdict } from './judge.ts';
 import { combine, printHead, printVerdict } from './report.ts';
 import { runSeed } from './seed.ts';
+import type { Fault } from './trial.ts';
 
 const faults = [
   ...processFaults,
@@ -39,7 +40,7 @@ Breaks a platform under load, and checks what the simulated providers and receiv
 
   --seed N      the first seed (default: 1)
   --seeds N     how many seeds to run (default: 1)
-  --parallel N  how many of them run side by side (default: one for each core)
+  --parallel N  how many of them run side by side, except for neighbours (default: one for each core)
   --only A,B    of these faults: ${names.join(', ')}
   --quick       the same as --only ${QUICK.join(',')}`;
 
@@ -77,11 +78,11 @@ const { seeds, parallel, chosen } = await Promise.try(readOptions).catch((error:
 });
 const totals = new Map<string, Verdict>();
 
-const waiting = [...seeds];
-const failed: number[] = [];
+const failed = new Set<number>();
 
+let isInterrupted = false;
 const interrupted = stopSignal().then((signal) => Promise.reject(new Error(`Stopped by ${signal}.`)));
-interrupted.catch(() => waiting.splice(0));
+interrupted.catch(() => (isInterrupted = true));
 
 function report(seed: number, name: string, verdict: Verdict) {
   printVerdict(seed, name, verdict);
@@ -89,21 +90,32 @@ function report(seed: number, name: string, verdict: Verdict) {
   totals.set(name, before ? combine(before, verdict) : verdict);
 }
 
-async function runWaitingSeeds() {
-  while (waiting.length > 0) {
-    const seed = waiting.shift()!;
-    const held = await runSeed(seed, chosen, ({ name }, verdict) => report(seed, name, verdict), interrupted);
-    if (!held) failed.push(seed);
+/** Runs these faults for every seed, with `atOnce` seeds side by side. */
+async function runSeeds(some: Fault[], atOnce: number) {
+  const waiting = some.length > 0 ? [...seeds] : [];
+  async function runWaiting() {
+    while (waiting.length > 0 && !isInterrupted) {
+      const seed = waiting.shift()!;
+      const held = await runSeed(seed, some, ({ name }, verdict) => report(seed, name, verdict), interrupted);
+      if (!held) failed.add(seed);
+    }
   }
+  await Promise.all(Array.from({ length: atOnce }, runWaiting));
 }
 
+// A neighbour keeps two cores busy, and its checks allow only seconds. So it never runs beside another seed.
+const isSideBySide = seeds.length > 1 && parallel > 1;
+const { alone = [], together = [] } = Object.groupBy(chosen, (fault) =>
+  isSideBySide && neighbourFaults.includes(fault) ? 'alone' : 'together',
+);
 printHead();
-await Promise.all(Array.from({ length: parallel }, runWaitingSeeds));
+await runSeeds(together, parallel);
+await runSeeds(alone, 1);
 
 if (seeds.length > 1) {
   console.log();
   printHead();
   for (const name of names) if (totals.has(name)) printVerdict('all', name, totals.get(name)!);
 }
-console.log(failed.length > 0 ? `\nFailed seeds: ${failed.join(', ')}.` : '\nEvery invariant held.');
-process.exit(failed.length > 0 ? 1 : 0);
+console.log(failed.size > 0 ? `\nFailed seeds: ${[...failed].join(', ')}.` : '\nEvery invariant held.');
+process.exit(failed.size > 0 ? 1 : 0);
