@@ -104,18 +104,17 @@ async function runSeeds(some: Fault[], atOnce: number) {
 }
 
 // A neighbour keeps two cores busy, and its checks allow only seconds. So it never runs beside another seed.
-const isSideBySide = seeds.length > 1 && parallel > 1;
-const { alone = [], together = [] } = Object.groupBy(chosen, (fault) =>
-  isSideBySide && neighbourFaults.includes(fault) ? 'alone' : 'together',
-);
+const isNeighbour = (fault: Fault) => neighbourFaults.includes(fault);
+const others = chosen.filter((fault) => !isNeighbour(fault));
 printHead();
-await runSeeds(together, parallel);
-await runSeeds(alone, 1);
+await runSeeds(others, parallel);
+await runSeeds(chosen.filter(isNeighbour), 1);
 
 if (seeds.length > 1) {
   console.log();
   printHead();
   for (const name of names) if (totals.has(name)) printVerdict('all', name, totals.get(name)!);
 }
-console.log(failed.size > 0 ? `\nFailed seeds: ${[...failed].join(', ')}.` : '\nEvery invariant held.');
-process.exit(failed.size > 0 ? 1 : 0);
+if (isInterrupted) console.log('\nThe run was stopped before its end.');
+else console.log(failed.size > 0 ? `\nFailed seeds: ${[...failed].join(', ')}.` : '\nEvery invariant held.');
+process.exit(isInterrupted || failed.size > 0 ? 1 : 0);
