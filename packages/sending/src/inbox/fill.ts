@@ -1,7 +1,7 @@
 import type { Audience, StoredContent } from '@pushmesh/contracts';
 import { inTurns, withJourneyEvents } from '@pushmesh/providers';
 import { jsonBytes } from '@pushmesh/runtime';
-import type { Queryable } from '@pushmesh/store/db';
+import type { Database, Queryable } from '@pushmesh/store/db';
 import { drawOf } from '@pushmesh/store/experiments';
 import {
   loadInboxReaders,
@@ -103,7 +103,7 @@ function createBatcher(db: Queryable, notification: UnplannedNotification, conte
  * It runs before the page is saved, so a message is there before its push. Doing it twice changes nothing.
  */
 export async function fillInboxes(
-  db: Queryable,
+  db: Database,
   notification: UnplannedNotification,
   audience: Audience,
   last: number | null,

@@ -28,7 +28,10 @@ function tagSetsOf(group: Rule[0]): Tags[] | undefined {
   return oneOf && [oneOf.value].flat().map((value) => ({ [oneOf.key]: value }));
 }
 
-/** The expression and the two conditions after it are those of the index. OFFSET 0 keeps each set one search. */
+/**
+ * The WHERE clause repeats the expression and the predicate of `devices_by_tag`, or the index would not be used.
+ * OFFSET 0 keeps each set one search.
+ */
 async function search(db: Database, appId: string, tagSets: Tags[], limit: number) {
   const [, [{ seqs }]] = await db.$transaction([
     db.$executeRaw`

@@ -4,7 +4,8 @@ import { findShortLists, listedSeqsSql } from '../audiences/listed.ts';
 import { isNarrowed, type NamedAudience } from '../audiences/match.ts';
 import { idListsOf } from '../audiences/named.ts';
 import { PAGE_DEVICES } from '../audiences/pages.ts';
-import { hotQuery, type Queryable } from '../db/database.ts';
+import { findRarelyTagged } from '../audiences/tagged.ts';
+import { hotQuery, type Database } from '../db/database.ts';
 import { indexedLimit } from '../db/hints.ts';
 import { asArray, asJson } from '../db/values.ts';
 import { Prisma } from '../generated/client.ts';
@@ -102,9 +103,22 @@ function namedSql({ appId, cursor, now }: InboxRange, audience: NamedAudience): 
     WHERE owner.id IS NOT NULL`;
 }
 
-async function sourceOf(db: Queryable, range: InboxRange): Promise<Source> {
+/** The index of tags leaves out visitors, so they are walked. One more than a page shows that there are more. */
+const taggedAndVisitorsSql = (range: InboxRange, tagged: number[]) => sql`
+  SELECT seq, NULL::uuid AS stand_in_for FROM unnest(${asArray(tagged, 'bigint')}) AS seq
+  UNION ALL
+  (
+    SELECT seq, NULL::uuid FROM devices
+    WHERE app_id = ${range.appId}::uuid AND visitor AND ${isInRangeSql(range)}
+    ORDER BY seq
+    LIMIT ${indexedLimit(PAGE_DEVICES + 1)}
+  )`;
+
+async function sourceOf(db: Database, range: InboxRange): Promise<Source> {
   const { appId, audience, cursor } = range;
   if (audience.kind !== 'rule') return some(range, namedSql(range, audience));
+  const tagged = await findRarelyTagged(db, appId, audience);
+  if (tagged) return some(range, taggedAndVisitorsSql(range, tagged));
   const lists = await findShortLists(db, audience);
   if (!lists) return wholeApp(range);
   const listed = listedSeqsSql(appId, lists, cursor, { withVisitors: true });
@@ -130,7 +144,7 @@ export interface RecipientGroup extends DeviceFacts {
  * The first devices of a range, as many as one statement has time for. Each one's facts and user are of the same
  * moment, so a login cannot give one person's message to another. `stoppedAt` is null if none is left.
  */
-export async function readInboxRange(db: Queryable, range: InboxRange) {
+export async function readInboxRange(db: Database, range: InboxRange) {
   const { prelude, devices, end } = await sourceOf(db, range);
   // Otherwise anybody who knows a player id could log in on it, and read what is meant for that device.
   const userId = picksDevices(range.audience)
