@@ -3,7 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { listRule } from '@pushmesh/contracts';
 import { readAudiencePage } from '@pushmesh/store/audiences';
 import { connectDatabase } from '@pushmesh/store/db';
-import { findDevices } from '@pushmesh/store/devices';
+import { findDevices, walkDevices } from '@pushmesh/store/devices';
+import { readInboxRange } from '@pushmesh/store/inbox';
 import { changeMembers, purgeListVersion } from '@pushmesh/store/lists';
 import { findNotifications } from '@pushmesh/store/notifications';
 import { findCampaigns } from '@pushmesh/store/operators';
@@ -132,6 +133,14 @@ test('a page by cursor does not read the rows before it, though they changed in 
   }
 });
 
+const waitForTagSearch = ({ db, sql }) =>
+  waitFor(async () => {
+    await db.$executeRaw`SELECT pg_stat_force_next_flush()`;
+    return (
+      await sql`SELECT FROM pg_stat_user_indexes WHERE indexrelname = 'devices_by_tag' AND idx_scan > 0`
+    ).length;
+  });
+
 test('an audience with a rare tag is read without the rest of the app, in pages of any size', async () => {
   const { db, sql, app } = await openDatabase();
   await sql`
@@ -155,12 +164,44 @@ test('an audience with a rare tag is read without the rest of the app, in pages 
   ]);
   expect(await pagesOf('city', 'none', 3)).toEqual([{ read: 0, seqs: [] }]);
   expect((await pagesOf('plan', 'pro', 5000)).flatMap(({ seqs }) => seqs)).toHaveLength(4999);
-  await waitFor(async () => {
-    await db.$executeRaw`SELECT pg_stat_force_next_flush()`;
-    return (
-      await sql`SELECT FROM pg_stat_user_indexes WHERE indexrelname = 'devices_by_tag' AND idx_scan > 0`
-    ).length;
-  });
+  await waitForTagSearch({ db, sql });
+});
+
+/** Devices 1 to `count`. Each thousandth is in the same city, and those after `visitorsAfter` are visitors. */
+const addCityDevices = ({ sql, app }, count, visitorsAfter = count) => sql`
+  INSERT INTO devices (id, app_id, token_key, created_at, last_active_at, registered_at, device_type, provider, token, tags, visitor)
+  SELECT old_id(n), ${app}, old_id(n), now(), now(), now(), 0, 'apns', n,
+    jsonb_build_object('city', (n % 1000)::text), n > ${visitorsAfter}::int
+  FROM generate_series(1, ${count}::int) n`;
+const inCity = (value) => ({
+  kind: 'rule',
+  include: [[{ field: 'tag', relation: '=', key: 'city', value }]],
+});
+
+test("an inbox finds a rare tag's devices by the index, and misses no visitor", async () => {
+  const database = await openDatabase();
+  await addCityDevices(database, 26_000, 5000);
+  const range = { appId: database.app, audience: inCity('7'), now: new Date(), last: null };
+  const seqs = [];
+  for (let cursor = 0; cursor !== null;) {
+    const page = await readInboxRange(database.db, { ...range, cursor });
+    seqs.push(...page.groups.flatMap((group) => group.seqs));
+    cursor = page.stoppedAt;
+  }
+  expect(seqs.sort((a, b) => a - b)).toEqual(Array.from({ length: 26 }, (_, index) => index * 1000 + 7));
+  await waitForTagSearch(database);
+});
+
+test('an export can stop at a page with no match, and limits a batch by the size of its text', async () => {
+  const database = await openDatabase();
+  const { db, sql, app } = database;
+  const sizesOf = async (audience) =>
+    (await Array.fromAsync(walkDevices(db, app, audience))).map((batch) => batch.length);
+  await addCityDevices(database, 30);
+  expect(await sizesOf(inCity('none'))).toEqual([0]);
+  // JSON writes each of these characters as six.
+  await sql`UPDATE devices SET tags = jsonb_build_object('note', repeat(chr(1), 40000))`;
+  expect(await sizesOf({ kind: 'rule', include: [[]] })).toEqual([17, 13]);
 });
 
 test('a long backlog is estimated, and a short one beside it counted', async () => {

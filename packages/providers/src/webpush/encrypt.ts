@@ -1,8 +1,7 @@
 import { createCipheriv, createECDH, createHmac, createSecretKey, randomBytes } from 'node:crypto';
 
-// Bytes are held in latin1 strings here. Node takes six times as long over a key that is a Buffer, and each
-// Buffer that it returns is an allocation outside the heap.
-const BYTES = 'latin1';
+// Bytes are held in strings here, one to a character. An HMAC takes Node six times as long with Buffers.
+const BYTES = 'binary';
 
 const KEY_INFO = 'WebPush: info\0';
 const CONTENT_KEY_INFO = 'Content-Encoding: aes128gcm\0';
@@ -13,7 +12,7 @@ const LAST_RECORD = '\x02';
 
 // The two steps of HKDF. `hkdfSync` would repeat the extraction that the key and the nonce share.
 const extract = (salt: string, secret: string) =>
-  createHmac('sha256', salt, { encoding: BYTES }).update(secret, BYTES).digest('binary');
+  createHmac('sha256', salt, { encoding: BYTES }).update(secret, BYTES).digest(BYTES);
 /** Every output here fits the first block. */
 const expand = (key: string, info: string) => extract(key, `${info}\x01`);
 

@@ -29,7 +29,3 @@ export const eventTypeSql = (...types: BuiltInType[]) => asConstants(...types);
 
 /** A timestamp as Unix milliseconds, with its fraction. */
 export const unixMsSql = (time: Prisma.Sql) => Prisma.sql`(extract(epoch FROM ${time}) * 1000)::float8`;
-
-/** The size of these jsonb columns together. `#> '{}'` gives a value itself, but no longer compressed. */
-export const jsonBytesSql = (...columns: string[]) =>
-  Prisma.raw(columns.map((column) => `coalesce(pg_column_size("${column}" #> '{}'), 0)`).join(' + '));

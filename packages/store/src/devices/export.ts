@@ -1,7 +1,7 @@
 import { hotQuery, type Database } from '../db/database.ts';
 import { readAudiencePage, type RuleAudience } from '../audiences/index.ts';
 import { columnOf } from '../db/columns.ts';
-import { asArray, jsonBytesSql } from '../db/values.ts';
+import { asArray } from '../db/values.ts';
 import { Prisma } from '../generated/client.ts';
 import type { Device } from './device.ts';
 
@@ -40,7 +40,7 @@ const readBatch = (db: Database, seqs: number[]) => hotQuery<ExportedDevice[]>(d
   SELECT seq::float8, ${exportedSql}
   FROM (
     SELECT *,
-      sum(${jsonBytesSql('tags', 'preferences', 'usage')})
+      sum(octet_length(concat(tags, preferences, usage)))
         OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
     FROM devices
     WHERE seq = ANY (${asArray(seqs, 'bigint')})
@@ -48,7 +48,10 @@ const readBatch = (db: Database, seqs: number[]) => hotQuery<ExportedDevice[]>(d
   WHERE coalesce(bytes_before, 0) < ${BATCH_TAG_BYTES}
   ORDER BY devices.seq`;
 
-/** An audience's devices, subscribed or not, oldest first. No transaction is held between batches. */
+/**
+ * An audience's devices, subscribed or not, oldest first. No transaction is held between batches. A page with no
+ * match gives an empty batch, so that the caller can stop a long search.
+ */
 export async function* walkDevices(
   db: Database,
   appId: string,
@@ -58,6 +61,7 @@ export async function* walkDevices(
   for (let cursor: number | null = 0; cursor !== null;) {
     const page = await readAudiencePage(db, { appId, audience, now, cursor, byTimezone: false });
     const seqs = page.groups.flatMap((group) => group.seqs).sort((a, b) => a - b);
+    if (seqs.length === 0) yield [];
     for (let start = 0; start < seqs.length;) {
       const devices = await readBatch(db, seqs.slice(start, start + BATCH_DEVICES));
       const last = devices.at(-1);

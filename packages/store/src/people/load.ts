@@ -1,5 +1,5 @@
 import { hotQuery, type Queryable } from '../db/database.ts';
-import { asArray, asJson, jsonBytesSql } from '../db/values.ts';
+import { asArray, asJson } from '../db/values.ts';
 import { deviceSql, type Device } from '../devices/device.ts';
 import { Prisma } from '../generated/client.ts';
 import { aliasOwnerSql, userSql, type Alias, type StoredUser } from '../users/user.ts';
@@ -43,15 +43,16 @@ export async function loadPeople(db: Queryable, needs: Needs[], maxBytes?: numbe
   return new People(devices, users, tombstones, takenUserIds);
 }
 
-const deviceBytesSql = jsonBytesSql('tags', 'importedTags', 'changedTags', 'preferences', 'usage');
-const userBytesSql = jsonBytesSql(
-  'tags',
-  'changedTags',
-  'aliases',
-  'contacts',
-  'preferences',
-  'usage',
-  'importChecksums',
+/** `#> '{}'` gives the value itself, but no longer compressed. */
+const jsonBytesSql = (field: string) => `coalesce(pg_column_size("${field}" #> '{}'), 0)`;
+
+const deviceBytesSql = Prisma.raw(
+  ['tags', 'importedTags', 'changedTags', 'preferences', 'usage'].map(jsonBytesSql).join(' + '),
+);
+const userBytesSql = Prisma.raw(
+  ['tags', 'changedTags', 'aliases', 'contacts', 'preferences', 'usage', 'importChecksums']
+    .map(jsonBytesSql)
+    .join(' + '),
 );
 
 /** Rows that are too large together stay in Postgres, and one row of nulls comes in their place. */
