@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { connectRedis } from '@pushmesh/queues';
 import {
   createLogger,
@@ -58,4 +59,7 @@ async function start() {
   };
 }
 
+// Until V8 has optimized got's code, each request's objects outlive it and burden the garbage collector. By default
+// that lasts for the first 12,000 requests or so.
+setFlagsFromString('--invocation-count-for-turbofan=500');
 await runService(start);
