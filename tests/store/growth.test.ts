@@ -8,6 +8,7 @@ import { readInboxRange } from '@pushmesh/store/inbox';
 import { changeMembers, purgeListVersion } from '@pushmesh/store/lists';
 import { findNotifications } from '@pushmesh/store/notifications';
 import { findCampaigns } from '@pushmesh/store/operators';
+import { catchUp, findAppsToCount } from '@pushmesh/store/reports';
 import { eraseUser, externalAlias } from '@pushmesh/store/users';
 import {
   countPendingEvents,
@@ -202,6 +203,20 @@ test('an export can stop at a page with no match, and limits a batch by the size
   // JSON writes each of these characters as six.
   await sql`UPDATE devices SET tags = jsonb_build_object('note', repeat(chr(1), 40000))`;
   expect(await sizesOf({ kind: 'rule', include: [[]] })).toEqual([17, 13]);
+});
+
+test('a report that is up to date learns so without reading its last commit of receipts', async () => {
+  const { db, sql, app, rowsRead } = await openDatabase();
+  const addReceipts = (count) => sql`
+    INSERT INTO events (app_id, type, notification_id, device_id)
+    SELECT ${app}, 'delivery.received', old_id(1), gen_random_uuid() FROM generate_series(1, ${count}::int)`;
+  for (const count of [1, 1000]) {
+    await addReceipts(count);
+    expect(await findAppsToCount(db)).toEqual([app]);
+    await waitFor(() => catchUp(db, app));
+    expect(await findAppsToCount(db)).toEqual([]);
+  }
+  expect(await rowsRead('events', findAppsToCount)).toBeLessThan(10);
 });
 
 test('a long backlog is estimated, and a short one beside it counted', async () => {

@@ -24,6 +24,9 @@ export const toJsonColumn = (value: object) => value as Prisma.InputJsonObject;
 /** The lowest UUIDv7 of a moment. Ids follow time, so old rows are a range of the primary key. */
 export const firstIdAt = (time: Date) => time.getTime().toString(16).padStart(12, '0').padEnd(32, '0');
 
+/** No UUID sorts after it. */
+export const LAST_ID = 'f'.repeat(32);
+
 /** Event types as SQL literals. They are not parameters, since those would not match a partial index. */
 export const eventTypeSql = (...types: BuiltInType[]) => asConstants(...types);
 

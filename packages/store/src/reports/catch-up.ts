@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { receiptTypes } from '@pushmesh/contracts';
 import type { Database, Queryable } from '../db/database.ts';
-import { firstIdAt } from '../db/values.ts';
+import { firstIdAt, LAST_ID } from '../db/values.ts';
 import { waitForWriters } from '../db/writers.ts';
 import { Prisma } from '../generated/client.ts';
 import { countChunks, countReceipts, cursorSql, isReceiptOfTypeSql } from './count.ts';
@@ -28,12 +28,12 @@ const findBacklogs = (db: Queryable, condition: Prisma.Sql) => db.$queryRaw<Back
         (
           SELECT max(position)
           FROM unnest(${receiptTypes}::text[]) AS wanted, LATERAL (
-            SELECT position, id FROM events
+            SELECT position FROM events
             WHERE app_id = apps.id AND ${isReceiptOfTypeSql(sql`wanted`)}
             ORDER BY position DESC
-            FETCH FIRST ROW WITH TIES
+            LIMIT 1
           ) last
-          WHERE (position, id) > ${cursorSql(sql`apps.id`)}
+          WHERE (position, ${LAST_ID}::uuid) > ${cursorSql(sql`apps.id`)}
         )
       ) AS "lastPosition"
     FROM apps

@@ -1,7 +1,7 @@
 import { firstCursor, receiptTypes } from '@pushmesh/contracts';
 import type { Queryable } from '../db/database.ts';
 import { indexedLimit } from '../db/hints.ts';
-import { eventTypeSql } from '../db/values.ts';
+import { eventTypeSql, LAST_ID } from '../db/values.ts';
 import { Prisma } from '../generated/client.ts';
 import { addChangesSql, joinDeviceThenSql } from './add.ts';
 import { bucketOfSql } from './delays.ts';
@@ -187,5 +187,9 @@ export async function countReceipts(tx: Queryable, appId: string, lastPosition: 
       ON CONFLICT (app_id) DO UPDATE SET position = excluded.position, event_id = excluded.event_id
     )
     ${isMoreLeftSql(BATCH_RECEIPTS)}`;
+  // Mark the last commit as counted in full, so that a look for new receipts need not read its rows.
+  if (!more)
+    await tx.$executeRaw`
+      UPDATE report_cursors SET event_id = ${LAST_ID}::uuid WHERE app_id = ${app} AND position = ${lastPosition}`;
   return more;
 }

@@ -6,7 +6,7 @@ import type {
 } from '@pushmesh/contracts';
 import { runAlongside, type Alongside } from '../db/alongside.ts';
 import type { Database, Queryable } from '../db/database.ts';
-import { asArray, firstIdAt } from '../db/values.ts';
+import { asArray, firstIdAt, LAST_ID } from '../db/values.ts';
 import { Prisma } from '../generated/client.ts';
 import { withEndpointLocked } from './endpoints.ts';
 import { indexedLimit } from '../db/hints.ts';
@@ -16,7 +16,6 @@ const { sql } = Prisma;
 
 /** Ids are made by the services' clocks, and times by that of Postgres. */
 const CLOCK_SLACK_MS = 3_600_000;
-const LAST_ID = 'f'.repeat(32);
 
 /** Newest first. A page of large batches or long logs is cut short, so only `cursor` shows the end. */
 export async function findWebhookDeliveries(
