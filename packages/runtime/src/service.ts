@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import type { Server } from 'node:net';
-import { setFlagsFromString } from 'node:v8';
 import { ConfigError } from './config.ts';
 import type { Logger } from './logger.ts';
 import { waitAtMost } from './repeat.ts';
 import type { Tracer } from './tracing/tracer.ts';
+import { tuneV8 } from './tune-v8.ts';
 
 /** How long a stopping service goes on trying to record while Postgres is away. */
 const MAX_STOP_MS = 25_000;
@@ -27,12 +27,7 @@ export async function runService(
   start: () => Promise<RunningService>,
   { heapGrowthPercent = 100 } = {},
 ): Promise<never> {
-  // On a machine with much memory, V8 would let the heap grow fourfold between collections.
-  setFlagsFromString(`--heap-growing-percent=${heapGrowthPercent}`);
-  // Under load, requests survive one young collection. V8 would then allocate them all in the old generation.
-  setFlagsFromString('--no-allocation-site-pretenuring');
-  // After some seconds of calm V8 would shrink the heap and drop compiled code, and the next burst would start cold.
-  setFlagsFromString('--memory-reducer-gc-count=0');
+  tuneV8(heapGrowthPercent);
   const stopRequested = new Promise((resolve) => {
     // `on`, not `once`: a second signal must not cut the drain short.
     for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, resolve);
