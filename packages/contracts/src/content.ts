@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { hasExactNumbers, INEXACT_NUMBER, integer, refusingProto, text } from './fields.ts';
+import { hasExactNumbers, INEXACT_NUMBER, integer, pickFields, refusingProto, text } from './fields.ts';
 import { isBlankText, localized } from './languages.ts';
 import { linkField, MAX_LINK_LENGTH, type LinkKind } from './links.ts';
 
@@ -151,11 +151,10 @@ export type Content = z.output<typeof content>;
 export function withoutBlanks<Schema extends z.ZodType>(schema: Schema) {
   const isBlank = (value: unknown) => value === null || (Array.isArray(value) && value.length === 0);
   const dropBlanks = (body: z.input<Schema>) =>
-    z.util.isObject(body)
+    z.util.isObject(body) && Object.values(body).some(isBlank)
       ? Object.fromEntries(Object.entries(body).filter(([, value]) => !isBlank(value)))
       : body;
   return z.preprocess(dropBlanks, schema);
 }
 
-export const contentOf = (fields: Content): Content =>
-  Object.fromEntries(Object.entries(fields).filter(([field]) => field in contentFields));
+export const contentOf = (fields: Content): Content => pickFields(fields, contentFields);

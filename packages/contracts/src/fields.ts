@@ -71,3 +71,18 @@ export const warnings = z
   .array(z.string())
   .optional()
   .describe('What was accepted, but may not do what you meant.');
+
+/**
+ * Those of the fields that `shape` declares and that are set. Every send pays for it, and `Object.fromEntries` takes
+ * several times as long as this loop.
+ */
+export function pickFields<Fields extends object, Name extends keyof Fields>(
+  fields: Fields,
+  shape: Record<Name, unknown>,
+): Partial<Pick<Fields, Name>> {
+  const picked: Partial<Fields> = {};
+  for (const name in fields) {
+    if (Object.hasOwn(shape, name) && fields[name] !== undefined) picked[name] = fields[name];
+  }
+  return picked;
+}

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { experimentOptionFields, type Experiment } from './experiments.ts';
-import { integer, text } from './fields.ts';
+import { integer, pickFields, text } from './fields.ts';
 import { parseTimeOfDay } from './time.ts';
 import { topicKey } from './topics.ts';
 
@@ -102,8 +102,8 @@ export type SendOptions = GivenOptions & {
 const names = Object.keys(sendOptionFields) as (keyof Fields)[];
 
 export const optionsOf = (fields: GivenOptions): SendOptions => ({
-  ...Object.fromEntries(names.map((name) => [name, fields[name]])),
-  ttl: fields.ttl ?? DEFAULT_TTL_SECONDS,
+  ttl: DEFAULT_TTL_SECONDS,
+  ...pickFields(fields, sendOptionFields),
 });
 
 /** A notification shows every option, and null for one that is not set. */

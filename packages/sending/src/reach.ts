@@ -169,7 +169,8 @@ export function createReachFinder(db: Database) {
     return reach;
   }
 
-  return async ({ audience, ...query }: Query<Audience>, exact: boolean): Promise<Reach> => {
+  return async (query: Query<Audience>, exact: boolean): Promise<Reach> => {
+    const { audience } = query;
     if (audience.kind !== 'rule') return reachOfList({ ...query, audience }, exact ? COUNT_MS : ESTIMATE_MS);
     if (exact) return countRecipients(db, { ...query, audience });
     return { recipients: await estimateRecipients(db, { ...query, audience }), exact, skipped: new Map() };

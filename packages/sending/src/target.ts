@@ -17,24 +17,24 @@ import { checkSegmentRules, referToSegments } from './segments.ts';
 /** Those that a send's fields can ask for. */
 type TargetKind = Exclude<Target['target'], 'live_activity'>;
 
-const targetFields = {
-  player_ids: ['include_player_ids', 'include_subscription_ids'],
-  external_user_ids: ['include_external_user_ids', 'include_aliases'],
-  segments: ['included_segments'],
-  filters: ['filters'],
-} as const;
+const targetFields: { field: keyof SendFields; kind: TargetKind }[] = [
+  { field: 'include_player_ids', kind: 'player_ids' },
+  { field: 'include_subscription_ids', kind: 'player_ids' },
+  { field: 'include_external_user_ids', kind: 'external_user_ids' },
+  { field: 'include_aliases', kind: 'external_user_ids' },
+  { field: 'included_segments', kind: 'segments' },
+  { field: 'filters', kind: 'filters' },
+];
 
 const oneTargetHint =
   'Give one of include_player_ids, include_external_user_ids, include_aliases, included_segments or filters.';
 
 /** An audience is never guessed: there must be exactly one kind of target. */
 function readTargetKind(body: SendFields): TargetKind {
-  const given = Object.entries(targetFields).flatMap(([kind, fields]) => {
-    const field = fields.find((each) => body[each] !== undefined);
-    return field ? { kind: kind as TargetKind, field } : [];
-  });
-  const [first, second] = given;
+  const given = targetFields.filter(({ field }) => body[field] !== undefined);
+  const [first] = given;
   if (!first) throw new Refusal('missing_target', 'The send has no target, or an empty one', oneTargetHint);
+  const second = given.find(({ kind }) => kind !== first.kind);
   if (second) {
     const message = `${first.field} and ${second.field} cannot be combined`;
     throw new Refusal('ambiguous_target', message, oneTargetHint, second.field);
@@ -71,7 +71,7 @@ export function readPlatforms(body: Partial<Record<PlatformFlag, boolean | null>
   return wanted.length < deviceTypes.length ? wanted : undefined;
 }
 
-const union = (...lists: (string[] | undefined)[]) => [...new Set(lists.flatMap((list) => list ?? []))];
+const union = (some: string[] = [], more: string[] = []) => [...new Set(some.concat(more))];
 
 function aliasesOf({
   include_aliases: given = {},
