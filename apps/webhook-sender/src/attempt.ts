@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { traceIdOf } from '@pushmesh/runtime';
 import type { AttemptRecord, DueDelivery, EndpointConfig } from '@pushmesh/store/webhooks';
 import { receiverOf, requestView, retryInMs, signedRequest, type Attempt } from '@pushmesh/webhooks';
@@ -42,6 +43,8 @@ export function createAttempter(
     const weight = weightOf(request.body);
     limiter.started(weight, endpoint.maxPerSecond, performance.now());
     slot.addBytes(request.body.length);
+    // Lets the drain ask for its next page first, so that Postgres reads it while these requests are made.
+    await setImmediate();
     const attempt = await client.post(request, app);
     trace?.end?.(attempt.view);
     slot.addBytes(-request.body.length);

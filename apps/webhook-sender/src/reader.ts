@@ -8,7 +8,7 @@ import {
 } from '@pushmesh/store/webhooks';
 import { regroup } from './batches.ts';
 
-const MAX_PAGE_EVENTS = 2000;
+const MAX_PAGE_EVENTS = 4000;
 /** During a long backlog, an event that committed late waits no longer than this to be seen. */
 const REWIND_MS = 5000;
 
