@@ -11,7 +11,10 @@ export async function webhookRate(product: Product, count: number): Promise<numb
   const { stack, sink, keyless } = product;
   const receipts = await earnReceipts(product, count);
   await sink.begin();
-  await stack.without('webhook-sender', () => keyless.flood('/receipts', receipts));
+  await stack.without('webhook-sender', async () => {
+    await keyless.flood('/receipts', receipts);
+    await stack.settled();
+  });
   const readyAt = nowMs();
   await stack.profiled(() => sink.arrived(count));
   const { firstAt, lastAt } = await sink.verify(count);
