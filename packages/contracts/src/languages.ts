@@ -93,6 +93,8 @@ export type Localized = Record<string, string>;
 /** The text that is nearest to that language in script and region, or else the English one, or else the first. */
 export function pickLanguage(texts: Localized | undefined, language: string | null): string | undefined {
   if (!texts) return undefined;
+  // A send is checked in each of its languages. With a search for each, the time would grow with their square.
+  if (language && Object.hasOwn(texts, language)) return texts[language];
   const tags = Object.keys(texts);
   const best = tags.length > 1 ? (bestTag(tags, language ?? '') ?? bestTag(tags, 'en')) : undefined;
   return texts[best ?? tags[0] ?? ''];

@@ -20,6 +20,7 @@ test.each([
   ['tl', 'en fil', 'fil'],
   ['pt_BR.UTF-8', 'en pt pt-BR', 'pt-BR'],
   ['pt-PT', 'en pt-BR pt', 'pt'],
+  ['pt-BR', 'en pt_br pt-BR', 'pt-BR'],
   ['pt', 'en pt-PT pt-BR', 'pt-BR'],
   ['es-MX', 'en es-ES es-419', 'es-419'],
   ['ja', 'de en-GB', 'en-GB'],
