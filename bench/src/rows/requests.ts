@@ -128,36 +128,74 @@ export const sendToUser = ({ app }: Product, index: number) => ({
   ...content,
 });
 
+/** Times sends, a request each, until `table` has all of them as complete. */
+async function sendRate({ stack, sink }: Product, table: string, client: HttpClient, bodies: string[]) {
+  const completed = () => stack.count(`${table} WHERE completed_at IS NOT NULL`);
+  const before = await completed();
+  await sink.begin();
+  const rate = await perSecond(bodies.length, async () => {
+    await client.flood('/notifications', bodies);
+    await sink.arrived(bodies.length);
+    await reach('Completed sends', before + bodies.length, completed);
+  });
+  await sink.verify(bodies.length);
+  return rate;
+}
+
 const singleSends: Row = {
   name: 'single-sends',
   unit: '/s',
   share: 0.05,
   async setUp(bench, size) {
     const product = await bench.product('ios', size);
-    const { stack, sink } = product;
+    const { stack, api } = product;
     const textbook = await stack.peer('textbook-api');
     await stack.peer('textbook-dispatcher');
-
-    async function send(table: string, client: HttpClient, count: number) {
-      const bodies = jsonBodies(count, (index) => sendToUser(product, index));
-      const completed = () => stack.count(`${table} WHERE completed_at IS NOT NULL`);
-      const before = await completed();
-      await sink.begin();
-      const rate = await perSecond(count, async () => {
-        await client.flood('/notifications', bodies);
-        await sink.arrived(count);
-        await reach('Completed sends', before + count, completed);
-      });
-      await sink.verify(count);
-      return rate;
-    }
-    const theirs = () => send('textbook.notifications', textbook, shareOf(size, 0.4));
+    const sends = (count: number) => jsonBodies(count, (index) => sendToUser(product, index));
+    const theirs = () => sendRate(product, 'textbook.notifications', textbook, sends(shareOf(size, 0.4)));
     return {
       product,
-      ours: () => stack.profiled(() => send('notifications', product.api, size)),
+      ours: () => stack.profiled(() => sendRate(product, 'notifications', api, sends(size))),
       peers: [{ name: 'textbook', measure: theirs, floor: 3.3, goal: 5 }],
     };
   },
 };
 
-export const requestRows = [receipts, registrations, logins, singleSends];
+const LANGUAGES = 'en de fr es it pt pt-BR nl sv da fi pl cs tr ru ar hi ja ko zh-Hans'.split(' ');
+const translated = (text: string) => Object.fromEntries(LANGUAGES.map((tag) => [tag, `${text} (${tag})`]));
+
+const templateSends = (name: string, text: string): Row => ({
+  name,
+  unit: '/s',
+  share: 0.05,
+  async setUp(bench, size) {
+    const product = await bench.product('ios', size);
+    const { stack, api } = product;
+    const template = await api.post<{ id: string }>('/templates', {
+      name: 'Order',
+      headings: translated(content.headings.en),
+      contents: translated(text),
+    });
+    const send = (bodyOf: (index: number) => object) =>
+      sendRate(product, 'notifications', api, jsonBodies(size, bodyOf));
+    const fromTemplate = (index: number) => ({
+      include_external_user_ids: [userOf(index)],
+      template_id: template.id,
+      custom_data: { order: index },
+    });
+    return {
+      product,
+      ours: () => stack.profiled(() => send(fromTemplate)),
+      peers: [{ name: 'with no template', measure: () => send((index) => sendToUser(product, index)) }],
+    };
+  },
+});
+
+export const requestRows = [
+  receipts,
+  registrations,
+  logins,
+  singleSends,
+  templateSends('template-sends', content.contents.en),
+  templateSends('liquid-sends', `Order {{ message.custom_data.order }}: ${content.contents.en}`),
+];

@@ -39,8 +39,17 @@ export const codesOf = (language: string) => [
   ...[...OLD_CODES].filter(([, current]) => current === language).map(([old]) => old),
 ];
 
-const likely = (tag: string) => (/^[a-z]{2,3}(-|$)/.test(tag) ? new Intl.Locale(tag).maximize() : undefined);
-const likelyScript = (tag: string) => likely(tag)?.script?.toLowerCase();
+const likelyParts = new Map<string, { script?: string; region?: string }>();
+
+/** The usual script and region for a language's code, or for a code and a region. Intl is slow, so it is asked once. */
+function likely(tag: string) {
+  if (!likelyParts.has(tag) && /^[a-z]{2,3}(-|$)/.test(tag)) {
+    const { script, region } = new Intl.Locale(tag).maximize();
+    likelyParts.set(tag, { script: script?.toLowerCase(), region: region?.toLowerCase() });
+  }
+  return likelyParts.get(tag);
+}
+const likelyScript = (tag: string) => likely(tag)?.script;
 
 const letters = 'abcdefghijklmnopqrstuvwxyz'.split('');
 const regionalScripts = new Map<string, Record<string, string>>();
@@ -76,7 +85,7 @@ function suitability(textTag: string, readerTag: string): number {
   // A number is a part of the world, such as Latin America in es-419.
   const suitsReader = reader.region
     ? /\d/.test(written.region)
-    : written.region === likely(reader.language)?.region?.toLowerCase();
+    : written.region === likely(reader.language)?.region;
   return suitsReader ? 3 : 2;
 }
 

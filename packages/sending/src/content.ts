@@ -13,16 +13,20 @@ import {
 import { contentProblem, hasAlert, providersReaching } from '@pushmesh/providers';
 import { jsonBytes } from '@pushmesh/runtime';
 import type { App } from '@pushmesh/store/apps';
-import type { Queryable } from '@pushmesh/store/db';
-import { findTemplate } from '@pushmesh/store/notifications';
+import { groupCommitPerApp, type Queryable } from '@pushmesh/store/db';
+import { findTemplateContents, type TemplateRef } from '@pushmesh/store/notifications';
 import { invalidField } from './refusal.ts';
 
-/** The send's own fields, over its template's. */
-export async function readContent(db: Queryable, app: App, body: SendFields): Promise<Content> {
-  if (!body.template_id) return contentOf(body);
-  const template = await findTemplate(db, app.id, body.template_id);
-  if (!template) throw invalidField('template_id', `template_id: there is no template ${body.template_id}`);
-  return { ...template.content, ...contentOf(body) };
+/** Returns what gives a send's own fields, over its template's. Sends that arrive together share one read. */
+export function createContentReader(db: Queryable) {
+  const findTogether = groupCommitPerApp((wanted: TemplateRef[]) => findTemplateContents(db, wanted));
+  return async (app: App, body: SendFields): Promise<Content> => {
+    const id = body.template_id;
+    if (!id) return contentOf(body);
+    const template = await findTogether(app.id, { appId: app.id, id });
+    if (!template) throw invalidField('template_id', `template_id: there is no template ${id}`);
+    return { ...template, ...contentOf(body) };
+  };
 }
 
 /** Gives the content's size as JSON, unless it is too large. */

@@ -10,7 +10,7 @@ import { acceptNotifications, type Acceptance, type NewNotification } from '@pus
 import { acceptIn, needsOwnCommit } from './accept.ts';
 import { readActivityTarget } from './activities/send.ts';
 import { capAtSending } from './cap.ts';
-import { isSilent, readContent } from './content.ts';
+import { createContentReader, isSilent } from './content.ts';
 import { checkEarlierPushes, rulesByField } from './earlier-pushes.ts';
 import { responseSecondsOf } from './experiments/lead-time.ts';
 import {
@@ -64,6 +64,8 @@ export interface SendCommand {
   planAtOnce?: boolean;
   /** Makes it a Live Activity's push. Its timestamp is replaced when it is stored, unless it repeats another. */
   activity?: LiveActivity;
+  /** Awaited once the content's size is known. A template can make a small request a large piece of work. */
+  admitContent?: (bytes: number) => Promise<void>;
 }
 
 /** A send that has passed every check, and is not stored yet. */
@@ -101,6 +103,7 @@ function planIfSmall(
  */
 export function createSending(services: Services) {
   const { db, queues, log, tracer } = services;
+  const readContent = createContentReader(db);
   const findReach = createReachFinder(db);
 
   // One line for a whole commit, or logging would cost as much as storing.
@@ -137,9 +140,10 @@ export function createSending(services: Services) {
       ? readActivityTarget(db, app.id, fields, activity)
       : readTarget(db, app.id, fields, command.segments));
     const experiment = readExperiment(app, fields);
-    const content = withVariants(await readContent(db, app, fields), fields);
+    const content = withVariants(await readContent(app, fields), fields);
     if (activity) content.live_activity = activity;
     const { bytes: contentBytes, warnings } = await checkVariants(app, content, audience.deviceTypes);
+    if (fields.template_id) await command.admitContent?.(contentBytes);
     const {
       lane,
       options,

@@ -31,14 +31,12 @@ export async function transmit(batch: Batch, client: ProviderClient, onStarted: 
     );
   }
 
-  for (const chunk of batch.chunks) {
-    for await (const messages of messagesOf(batch, chunk)) {
-      for (const [message, deliveries] of messages) {
-        const send = client.prepare(message, source);
-        for (const delivery of deliveries) {
-          start(send, chunk, delivery);
-          if (source.bulk && ++sent % SLICE === 0) await yieldToEventLoop();
-        }
+  for await (const messages of messagesOf(batch)) {
+    for (const [message, { chunk, deliveries }] of messages) {
+      const send = client.prepare(message, source);
+      for (const delivery of deliveries) {
+        start(send, chunk, delivery);
+        if (source.bulk && ++sent % SLICE === 0) await yieldToEventLoop();
       }
     }
   }

@@ -16,17 +16,20 @@ export class Timeout extends Error {}
 const call = new Script('work()');
 const context = createContext({});
 
+/** The work for one item. */
+type Task = () => unknown;
+
 /** Fills `results` until it is time to stop. V8 can stop any code, also a filter that would run for minutes. */
-function runSlice<Item, Result>(items: Item[], run: (item: Item) => Result, until: number) {
-  const results: (Result | Error)[] = [];
+function runSlice(tasks: Task[], until: number): unknown[] {
+  const results: unknown[] = [];
   context.work = () => {
     do {
       try {
-        results.push(run(items[results.length] as Item));
+        results.push((tasks[results.length] as Task)());
       } catch (error) {
-        results.push(error as Error);
+        results.push(error);
       }
-    } while (results.length < items.length && performance.now() < until);
+    } while (results.length < tasks.length && performance.now() < until);
   };
   // A second try survives a long garbage collection.
   for (let tries = 0, timeout = BACKSTOP_MS; tries < 2 && results.length === 0;) {
@@ -41,11 +44,14 @@ function runSlice<Item, Result>(items: Item[], run: (item: Item) => Result, unti
   return results.length > 0 ? results : [new Timeout(`it takes longer than ${BACKSTOP_MS} ms`)];
 }
 
-/** Runs a slice that ends at that time, and says how many items it did. */
-type Slice = (until: number) => number;
+/** A caller's next items. It is answered as soon as some of them are done. */
+interface Job {
+  tasks: Task[];
+  resolve(results: unknown[]): void;
+}
 
-/** The slices that wait, by app, in the order of the apps' turns. */
-const waiting = new Map<string, Slice[]>();
+/** The jobs that wait, by app, in the order of the apps' turns. */
+const waiting = new Map<string, Job[]>();
 const resting = new Set<string>();
 let isScheduled = false;
 
@@ -77,14 +83,29 @@ function rest(appId: string, ms: number) {
   }, ms);
 }
 
+/**
+ * Runs one slice, removes the jobs that it has answered, and says how many items it did. Small jobs share a
+ * slice, because V8's time limit starts a thread, which costs more than most texts.
+ */
+function runJobs(jobs: Job[], until: number): number {
+  const tasks = jobs.values().flatMap((job) => job.tasks);
+  const results = runSlice(tasks.take(SLICE_ITEMS).toArray(), until);
+  const done = results.length;
+  while (results.length > 0) {
+    const job = jobs.shift() as Job;
+    job.resolve(results.splice(0, job.tasks.length));
+  }
+  return done;
+}
+
 function runTurn() {
   const until = performance.now() + SLICE_MS;
   for (let next = nextInTurn(); next && performance.now() < until; next = nextInTurn()) {
-    const [appId, [slice, ...later]] = next;
-    waiting.delete(appId);
-    if (later.length > 0) waiting.set(appId, later);
+    const [appId, jobs] = next;
     const elapsedMs = stopwatch();
-    const items = (slice as Slice)(until);
+    const items = runJobs(jobs, until);
+    waiting.delete(appId);
+    if (jobs.length > 0) waiting.set(appId, jobs);
     const excessMs = elapsedMs() - items * FREE_MS_PER_ITEM;
     if (excessMs > 1) rest(appId, excessMs * REST_FACTOR);
   }
@@ -101,12 +122,9 @@ export async function* inTurns<Item, Result>(appId: string, items: Item[], run: 
   for (let done = 0; done < items.length;) {
     const next = items.slice(done, done + SLICE_ITEMS);
     const results = await new Promise<(Result | Error)[]>((resolve) => {
-      const slice: Slice = (until) => {
-        const sliceResults = runSlice(next, run, until);
-        resolve(sliceResults);
-        return sliceResults.length;
-      };
-      waiting.set(appId, [...(waiting.get(appId) ?? []), slice]);
+      const jobs = waiting.get(appId) ?? [];
+      jobs.push({ tasks: next.map((item) => () => run(item)), resolve });
+      waiting.set(appId, jobs);
       schedule();
     });
     done += results.length;

@@ -21,6 +21,20 @@ export const insertTemplate = async (
 export const findTemplate = async (db: Queryable, appId: string, id: string) =>
   (await db.template.findFirst({ where: { id, appId } })) as Template | null;
 
+export interface TemplateRef {
+  appId: string;
+  id: string;
+}
+
+/** The content for each of one app's references, in their order. A template that several name is read once. */
+export async function findTemplateContents(db: Queryable, wanted: TemplateRef[]) {
+  const ids = [...new Set(wanted.map(({ id }) => id))];
+  const rows = await db.$queryRaw<Pick<Template, 'id' | 'content'>[]>`
+    SELECT id, content FROM templates WHERE app_id = ${wanted[0]?.appId}::uuid AND id = ANY (${ids}::uuid[])`;
+  const contents = new Map(rows.map(({ id, content }) => [id, content]));
+  return wanted.map(({ id }) => contents.get(id));
+}
+
 /** Reads the template, and keeps others from changing it until the transaction ends. */
 export async function lockTemplate(tx: Queryable, appId: string, id: string) {
   await tx.$executeRaw`SELECT FROM templates WHERE id = ${id}::uuid AND app_id = ${appId}::uuid FOR UPDATE`;

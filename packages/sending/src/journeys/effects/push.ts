@@ -4,7 +4,7 @@ import { liquidTextsOf } from '@pushmesh/providers';
 import { jsonBytes } from '@pushmesh/runtime';
 import type { Queryable } from '@pushmesh/store/db';
 import type { NewNotification } from '@pushmesh/store/notifications';
-import { readContent } from '../../content.ts';
+import { createContentReader } from '../../content.ts';
 import { Refusal } from '../../refusal.ts';
 import { createSending, type PreparedSend } from '../../send.ts';
 import { personIdOf, type Arrival, type Effect, type Result, type Step } from './effect.ts';
@@ -35,7 +35,7 @@ async function withEventsIfRead(
   arrivals: Arrival[],
 ): Promise<Recipient[]> {
   if (arrivals.every(({ events }) => events.length === 0)) return arrivals;
-  const content = await readContent(db, app, { template_id: node.template_id });
+  const content = await createContentReader(db)(app, { template_id: node.template_id });
   if (!liquidTextsOf(content).some(({ text }) => text.includes('journey'))) return arrivals;
   return arrivals.map((arrival) => ({ ...arrival, eventsText: JSON.stringify(arrival.events) }));
 }
