@@ -12,6 +12,7 @@ import { createBudgets, type Budgets } from './budgets.ts';
 import { KeylessMeter } from './keyless-meter.ts';
 
 const LARGE_BODY_BYTES = 16 * 1024;
+const LARGE_STORED_BYTES = 64 * 1024;
 const LARGE_ANSWER_BYTES = 256 * 1024;
 const MAX_REST_MS = 750;
 /** A 429 is delayed, or a caller who ignores it and retries at once would keep the event loop busy. */
@@ -80,6 +81,11 @@ export class Admission implements PoolUser {
     this.#isBrief = false;
     this.#releaseSlots();
     await this.#acquire(this.#budgets.delayed, this.owner);
+  }
+
+  /** The call keeps its other slot while it waits, which bounds how many hold such data in memory. */
+  async admitStored(bytes: number): Promise<void> {
+    if (bytes > LARGE_STORED_BYTES && this.#largeSince === undefined) await this.#acquireLarge();
   }
 
   /**

@@ -49,7 +49,7 @@ export function createBudgets(context: Context) {
      * other.
      */
     queries: slots(Math.ceil(context.settings.PUSHMESH_DATABASE_POOL_SIZE * 0.3)),
-    /** Calls with a large body or answer, which hold the event loop while it is parsed or written. */
+    /** Calls with a large body, template or answer, which hold the event loop while it is parsed or written. */
     large: slots(3, 1),
     /** Bodies that are still being received, and may be large. */
     uploads: slots(16),
