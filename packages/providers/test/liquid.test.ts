@@ -124,6 +124,23 @@ test('work that nothing counts is stopped by the clock, and costs only its item'
   expect(await all(inTurns('app', ['a', 'endless', 'b'], run))).toEqual(['a', expect.any(Timeout), 'b']);
 });
 
+test('callers that share a slice each get their own results, errors and timeouts', async () => {
+  const run = (item) => {
+    while (item === 'endless');
+    if (item === 'wrong') throw new RangeError(item);
+    return item;
+  };
+  const many = Array.from({ length: 450 }, (_, index) => index);
+  const callers = [['a'], ['wrong', 'b'], many, ['endless'], ['c', 'd']];
+  expect(await Promise.all(callers.map((items) => all(inTurns('shared', items, run))))).toEqual([
+    ['a'],
+    [expect.any(RangeError), 'b'],
+    many,
+    [expect.any(Timeout)],
+    ['c', 'd'],
+  ]);
+});
+
 test('time in which the process gets no CPU does not count against an item', async () => {
   const pause = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150);
   expect(await all(inTurns('paused', [1], pause))).toEqual(['timed-out']);

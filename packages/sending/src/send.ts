@@ -10,7 +10,7 @@ import { acceptNotifications, type Acceptance, type NewNotification } from '@pus
 import { acceptIn, needsOwnCommit } from './accept.ts';
 import { readActivityTarget } from './activities/send.ts';
 import { capAtSending } from './cap.ts';
-import { createContentReader, isSilent } from './content.ts';
+import { createContentReader, isSilent, weightOf } from './content.ts';
 import { checkEarlierPushes, rulesByField } from './earlier-pushes.ts';
 import { responseSecondsOf } from './experiments/lead-time.ts';
 import {
@@ -64,8 +64,8 @@ export interface SendCommand {
   planAtOnce?: boolean;
   /** Makes it a Live Activity's push. Its timestamp is replaced when it is stored, unless it repeats another. */
   activity?: LiveActivity;
-  /** Awaited once the content's size is known. A template can make a small request a large piece of work. */
-  admitContent?: (bytes: number) => Promise<void>;
+  /** Awaited with the content's weight. A template or many languages can make much work of a small request. */
+  admitContent?: (weight: number) => Promise<void>;
 }
 
 /** A send that has passed every check, and is not stored yet. */
@@ -143,7 +143,7 @@ export function createSending(services: Services) {
     const content = withVariants(await readContent(app, fields), fields);
     if (activity) content.live_activity = activity;
     const { bytes: contentBytes, warnings } = await checkVariants(app, content, audience.deviceTypes);
-    if (fields.template_id) await command.admitContent?.(contentBytes);
+    await command.admitContent?.(weightOf(content, contentBytes));
     const {
       lane,
       options,

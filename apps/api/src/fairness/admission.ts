@@ -12,7 +12,9 @@ import { createBudgets, type Budgets } from './budgets.ts';
 import { KeylessMeter } from './keyless-meter.ts';
 
 const LARGE_BODY_BYTES = 16 * 1024;
-const LARGE_STORED_BYTES = 64 * 1024;
+/** The weights above which a send runs as few at once as a batch does, and as a large body does. */
+const MEDIUM_CONTENT_BYTES = 16 * 1024;
+const LARGE_CONTENT_BYTES = 64 * 1024;
 const LARGE_ANSWER_BYTES = 256 * 1024;
 const MAX_REST_MS = 750;
 /** A 429 is delayed, or a caller who ignores it and retries at once would keep the event loop busy. */
@@ -83,9 +85,11 @@ export class Admission implements PoolUser {
     await this.#acquire(this.#budgets.delayed, this.owner);
   }
 
-  /** The call keeps its other slot while it waits, which bounds how many hold such data in memory. */
-  async admitStored(bytes: number): Promise<void> {
-    if (bytes > LARGE_STORED_BYTES && this.#largeSince === undefined) await this.#acquireLarge();
+  /** The call keeps its other slot while it waits, which bounds how many hold such content in memory. */
+  async admitContent(weight: number): Promise<void> {
+    if (this.#largeSince !== undefined) return;
+    if (weight > LARGE_CONTENT_BYTES) await this.#acquireLarge();
+    else if (weight > MEDIUM_CONTENT_BYTES) await this.#acquire(this.#budgets.batches, this.owner);
   }
 
   /**

@@ -42,14 +42,14 @@ export function createBudgets(context: Context) {
     keyless: slots(512, 32),
     /** Brief calls that have to wait for a locked row, or to write to many devices. */
     delayed: slots(64),
-    /** Batches of custom events, which share a few connections. */
+    /** Batches of custom events, which share a few connections, and sends whose content is fairly heavy. */
     batches: slots(32, 3),
     /**
      * All other calls, which may hold a connection for long. Counted per route, so that a slow one blocks no
      * other.
      */
     queries: slots(Math.ceil(context.settings.PUSHMESH_DATABASE_POOL_SIZE * 0.3)),
-    /** Calls with a large body, template or answer, which hold the event loop while it is parsed or written. */
+    /** Calls with a large body, content or answer, which hold the event loop while it is parsed or written. */
     large: slots(3, 1),
     /** Bodies that are still being received, and may be large. */
     uploads: slots(16),

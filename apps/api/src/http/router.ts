@@ -33,8 +33,8 @@ export interface Call<Declared extends Route> {
   countWritten: ((bytes: number) => void) | undefined;
   /** Call it before a long wait, so that the app's other calls do not queue behind this one. */
   moveToSlowQueue(this: void): Promise<void>;
-  /** Call it before working on stored data of that size. If that is large, the call waits as a large body does. */
-  admitStored(this: void, bytes: number): Promise<void>;
+  /** Call it with the weight of a send's content, in bytes. Fewer sends run at once if it is heavy. */
+  admitContent(this: void, weight: number): Promise<void>;
   /** Set only for an audited call. On the busy backend routes, only operators' calls are audited. */
   write: Write;
   audit: Audit | undefined;
@@ -132,7 +132,7 @@ export function createRouter(server: Express, context: Context): Router {
         limit,
         countWritten: meter && ((bytes: number) => meter.noteWritten(bytes)),
         moveToSlowQueue: () => admission.moveToSlowQueue(),
-        admitStored: (bytes: number) => admission.admitStored(bytes),
+        admitContent: (weight: number) => admission.admitContent(weight),
       };
       const answer = await admission.run(() =>
         audited.includes(caller.kind)

@@ -51,7 +51,7 @@ export function addSendRoute(router: Router, context: Context): void {
       origin: caller.kind === 'operator' ? 'dashboard' : undefined,
       defaultLane,
       dryRun,
-      admitContent: call.admitStored,
+      admitContent: call.admitContent,
     });
 
     const { notification, reach } = send;

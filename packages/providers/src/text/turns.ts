@@ -121,13 +121,13 @@ function runTurn() {
 export async function* inTurns<Item, Result>(appId: string, items: Item[], run: (item: Item) => Result) {
   for (let done = 0; done < items.length;) {
     const next = items.slice(done, done + SLICE_ITEMS);
-    const results = await new Promise<(Result | Error)[]>((resolve) => {
+    const results = await new Promise<unknown[]>((resolve) => {
       const jobs = waiting.get(appId) ?? [];
       jobs.push({ tasks: next.map((item) => () => run(item)), resolve });
       waiting.set(appId, jobs);
       schedule();
     });
     done += results.length;
-    yield results.map((result, index) => ({ item: next[index] as Item, result }));
+    yield results.map((result, index) => ({ item: next[index] as Item, result: result as Result | Error }));
   }
 }
