@@ -60,6 +60,22 @@ test.each([
   expect(outcomes).toEqual(Array(50).fill('Hello'));
 });
 
+test('a light send does not queue behind the heavy ones of its app', async () => {
+  const [app, other] = await Promise.all([createApp(), createApp()]);
+  const template_id = await createTemplate(app, inLanguages(150, 'x'.repeat(2500)));
+  const fields = { ...to(await addDevice(app)), dry_run: true };
+  // With another app present, heavy sends run one at a time.
+  await addDevice(other);
+  const answered = [];
+  const post = (kind, content) =>
+    app.post('/notifications', { ...fields, ...content }).then(({ status }) => answered.push([kind, status]));
+  const heavy = Array.from({ length: 80 }, () => post('heavy', { template_id }));
+  await Promise.race(heavy);
+  await Promise.all([post('light', { contents: { en: 'Your code' } }), ...heavy]);
+  expect(answered.slice(0, 40)).toContainEqual(['light', 200]);
+  expect(answered.filter(([, status]) => status !== 200)).toEqual([]);
+});
+
 test('a text that fails for its reader costs the sends around it nothing', async () => {
   const app = await createApp();
   const devices = await addDevices(app, 12, {}, (index) => ({ tags: { n: index % 3 ? '1' : '999999999' } }));

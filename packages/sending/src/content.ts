@@ -10,7 +10,7 @@ import {
   type SendFields,
   type StoredContent,
 } from '@pushmesh/contracts';
-import { contentProblem, hasAlert, languagesOf, providersReaching } from '@pushmesh/providers';
+import { contentProblem, hasAlert, providersReaching } from '@pushmesh/providers';
 import { jsonBytes } from '@pushmesh/runtime';
 import type { App } from '@pushmesh/store/apps';
 import { groupCommitPerApp, type Queryable } from '@pushmesh/store/db';
@@ -38,13 +38,6 @@ function checkSize(content: Content): number {
   const message = `${field}: the content is ${inKilobytes(bytes)} in all, and may be ${inKilobytes(MAX_CONTENT_BYTES)}`;
   throw invalidField(field, message, "Use shorter texts or fewer languages. A template's fields count too.");
 }
-
-/** Checking one more language takes about as long as handling this many more bytes. */
-const BYTES_PER_LANGUAGE = 250;
-
-/** How much work a send of this content is, in bytes. */
-export const weightOf = (content: StoredContent, bytes: number) =>
-  bytes + BYTES_PER_LANGUAGE * languagesOf(content).length * (content.variants?.length ?? 1);
 
 const setsBadge = ({ ios_badgeType: type = 'SetTo', ios_badgeCount: count }: Content) =>
   type === 'SetTo' && count !== undefined;

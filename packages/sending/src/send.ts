@@ -10,7 +10,7 @@ import { acceptNotifications, type Acceptance, type NewNotification } from '@pus
 import { acceptIn, needsOwnCommit } from './accept.ts';
 import { readActivityTarget } from './activities/send.ts';
 import { capAtSending } from './cap.ts';
-import { createContentReader, isSilent, weightOf } from './content.ts';
+import { createContentReader, isSilent } from './content.ts';
 import { checkEarlierPushes, rulesByField } from './earlier-pushes.ts';
 import { responseSecondsOf } from './experiments/lead-time.ts';
 import {
@@ -33,6 +33,7 @@ import { traceCreation } from './spans.ts';
 import { readTarget } from './target.ts';
 import { timingFactsFor } from './timing.ts';
 import { checkTopic, topicOf } from './topics.ts';
+import { weightOf } from './weight.ts';
 
 export interface SendCommand {
   app: App;
@@ -64,8 +65,8 @@ export interface SendCommand {
   planAtOnce?: boolean;
   /** Makes it a Live Activity's push. Its timestamp is replaced when it is stored, unless it repeats another. */
   activity?: LiveActivity;
-  /** Awaited with the content's weight. A template or many languages can make much work of a small request. */
-  admitContent?: (weight: number) => Promise<void>;
+  /** Gives a promise if content of that weight must wait its turn. */
+  admitContent?: (weight: number) => Promise<void> | undefined;
 }
 
 /** A send that has passed every check, and is not stored yet. */
@@ -106,6 +107,14 @@ export function createSending(services: Services) {
   const readContent = createContentReader(db);
   const findReach = createReachFinder(db);
 
+  async function readContentInTurn({ app, fields, admitContent }: SendCommand) {
+    const read = async () => withVariants(await readContent(app, fields), fields);
+    const content = await read();
+    const turn = admitContent?.(weightOf(content));
+    // It is read again after the wait, because a long queue that held its content would fill the memory.
+    return turn ? turn.then(read) : content;
+  }
+
   // One line for a whole commit, or logging would cost as much as storing.
   function logAccepted(acceptances: Acceptance[]) {
     const notifications = acceptances.map(({ notification: { id, appId, requestId, traceparent } }) => ({
@@ -140,10 +149,9 @@ export function createSending(services: Services) {
       ? readActivityTarget(db, app.id, fields, activity)
       : readTarget(db, app.id, fields, command.segments));
     const experiment = readExperiment(app, fields);
-    const content = withVariants(await readContent(app, fields), fields);
+    const content = await readContentInTurn(command);
     if (activity) content.live_activity = activity;
     const { bytes: contentBytes, warnings } = await checkVariants(app, content, audience.deviceTypes);
-    await command.admitContent?.(weightOf(content, contentBytes));
     const {
       lane,
       options,

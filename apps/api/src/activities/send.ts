@@ -54,6 +54,7 @@ export function addActivitySendRoutes(router: Router, context: Context): void {
       requestId: requestIdOf(response),
       traceparent: spanOf(response)?.traceparent,
       sentBy: nameOf(caller),
+      admitContent: call.admitContent,
     });
     return sending.accept(call, prepared, idempotency, answerOf(prepared));
   }

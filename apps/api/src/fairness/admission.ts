@@ -85,11 +85,12 @@ export class Admission implements PoolUser {
     await this.#acquire(this.#budgets.delayed, this.owner);
   }
 
-  /** The call keeps its other slot while it waits, which bounds how many hold such content in memory. */
-  async admitContent(weight: number): Promise<void> {
-    if (this.#largeSince !== undefined) return;
-    if (weight > LARGE_CONTENT_BYTES) await this.#acquireLarge();
-    else if (weight > MEDIUM_CONTENT_BYTES) await this.#acquire(this.#budgets.batches, this.owner);
+  /** Gives a promise if the send must wait. It then frees a brief slot, or the app's light sends would wait too. */
+  admitContent(weight: number): Promise<void> | undefined {
+    if (weight <= MEDIUM_CONTENT_BYTES || this.#largeSince !== undefined) return undefined;
+    if (this.#isBrief) this.#releaseSlots();
+    if (weight > LARGE_CONTENT_BYTES) return this.#acquireLarge();
+    return this.#acquire(this.#budgets.batches, this.owner);
   }
 
   /**

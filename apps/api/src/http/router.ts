@@ -33,8 +33,8 @@ export interface Call<Declared extends Route> {
   countWritten: ((bytes: number) => void) | undefined;
   /** Call it before a long wait, so that the app's other calls do not queue behind this one. */
   moveToSlowQueue(this: void): Promise<void>;
-  /** Call it with the weight of a send's content, in bytes. Fewer sends run at once if it is heavy. */
-  admitContent(this: void, weight: number): Promise<void>;
+  /** Call it with the weight of a send's content, in bytes. It gives a promise if the send must wait its turn. */
+  admitContent(this: void, weight: number): Promise<void> | undefined;
   /** Set only for an audited call. On the busy backend routes, only operators' calls are audited. */
   write: Write;
   audit: Audit | undefined;
