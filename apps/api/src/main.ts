@@ -63,4 +63,5 @@ async function start() {
   };
 }
 
-await runService(start);
+// An import keeps a batch of rows alive, so this heap is collected earlier than by default.
+await runService(start, { heapGrowthPercent: 50 });

@@ -95,5 +95,5 @@ async function start(): Promise<RunningService> {
   };
 }
 
-// A journey's batches keep much alive, so this heap is collected earlier than the other services'.
+// A journey's batches keep much alive, so this heap is collected earlier than by default.
 await runService(start, { heapGrowthPercent: 70 });
