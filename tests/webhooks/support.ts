@@ -65,9 +65,12 @@ export const deliveries = async (app, { path }, query = {}) =>
 /** The endpoint as the api shows it, once `condition` holds and no sender is at work on it. */
 export const resting = (app, { id, path }, condition = ({ pending }) => pending === 0) =>
   waitFor(async () => {
-    const { body } = await app.get(path);
+    if (!condition((await app.get(path)).body)) return false;
     const [{ lease }] = await app.sql`SELECT lease FROM endpoints WHERE id = ${id}::uuid`;
-    return !lease && condition(body) && body;
+    if (lease) return false;
+    // The view takes several statements, so the first one may have straddled the sender's last commit.
+    const { body } = await app.get(path);
+    return condition(body) && body;
   });
 
 /** The only delivery, once it has had `count` attempts. */
